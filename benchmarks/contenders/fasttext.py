@@ -1,0 +1,68 @@
+"""fastText, given lower-cased text with its punctuation spaced out."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+import fasttext
+
+from benchmarks.contenders import Contender
+from benchmarks.contenders.search import suits_characters, validation_split
+from benchmarks.datasets import Examples
+from benchmarks.isolation import THREADS
+
+Settings = Mapping[str, float]
+
+PREFIX = "__label__"
+TUNED: Settings = {"wordNgrams": 2, "epoch": 10, "lr": 0.5, "dim": 10}
+LONGER: Settings = {"wordNgrams": 2, "epoch": 25, "lr": 0.5}
+WORD_SETTINGS: list[Settings] = [{}, TUNED, LONGER]
+# Short n-grams serve scripts without spaces; longer ones, rich morphology.
+CHARACTER_SETTINGS: list[Settings] = [
+    {**LONGER, "dim": 32, "minn": low, "maxn": high} for low, high in ((1, 3), (3, 5))
+]
+
+
+class FastText(Contender):
+    def __init__(self, settings: Settings = TUNED) -> None:
+        self.settings = settings
+
+    def prepare(self, texts: list[str]) -> list[str]:
+        lowered = (text.lower().replace("<br />", " ") for text in texts)
+        return [" ".join(re.findall(r"\w+|[^\w\s]", text)) for text in lowered]
+
+    def fit(self, examples: Examples) -> None:
+        rows = examples.shuffled()  # fastText learns in file order
+        pairs = zip(rows.labels, rows.texts, strict=True)
+        with NamedTemporaryFile("w", encoding="utf-8") as file:
+            file.writelines(f"{PREFIX}{label} {text}\n" for label, text in pairs)
+            file.flush()
+            self.model = fasttext.train_supervised(
+                file.name, thread=THREADS, verbose=0, **self.settings
+            )
+
+    def predict(self, texts: list[str]) -> Sequence[str]:
+        labels, _ = self.model.predict(texts)
+        return [best.removeprefix(PREFIX) for (best,) in labels]
+
+    def save(self, path: Path) -> None:
+        self.model.save_model(str(path))
+
+    def load(self, path: Path) -> None:
+        self.model = fasttext.load_model(str(path))
+
+
+class SearchedFastText(FastText):
+    def fit(self, examples: Examples) -> None:
+        fitting, validation = validation_split(examples)
+
+        def accuracy(settings: Settings) -> float:
+            candidate = FastText(settings)
+            candidate.fit(fitting)
+            return candidate.score(validation)
+
+        characters = CHARACTER_SETTINGS if suits_characters(examples) else []
+        self.settings = max(WORD_SETTINGS + characters, key=accuracy)
+        print(f"  chose {self.settings}")
+        super().fit(examples)

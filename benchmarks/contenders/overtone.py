@@ -1,0 +1,27 @@
+"""Overtone through its public calls, with default settings."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import overtone
+from benchmarks.contenders import Contender
+from benchmarks.datasets import Examples
+
+
+class Overtone(Contender):
+    def __init__(self, name: str, seed: int, threads: int) -> None:
+        self.name, self.seed, self.threads = name, seed, threads
+
+    def fit(self, examples: Examples) -> None:
+        self.model = overtone.train(
+            examples.texts, examples.labels, model=self.name, seed=self.seed, threads=self.threads
+        )
+
+    def predict(self, texts: list[str]) -> Sequence[str]:
+        return self.model.predict(texts)
+
+    def save(self, path: Path) -> None:
+        self.model.save(path)
+
+    def load(self, path: Path) -> None:
+        self.model = overtone.load(path, threads=self.threads)
