@@ -1,0 +1,30 @@
+"""Fast, accurate sentiment classifiers on an ordinary CPU."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from overtone.errors import OvertoneError
+
+if TYPE_CHECKING:
+    from overtone.model.evaluate import evaluate
+    from overtone.model.model import Model, load
+    from overtone.training.train import train
+
+__version__ = "0.1.0"
+__all__ = ["Model", "OvertoneError", "evaluate", "load", "train"]
+
+# Imported on first use, so that `overtone --help` and prediction pay only for what they need.
+_HOMES = {
+    "Model": "overtone.model.model",
+    "evaluate": "overtone.model.evaluate",
+    "load": "overtone.model.model",
+    "train": "overtone.training.train",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(importlib.import_module(_HOMES[name]), name)
+    if name == "nn":
+        return importlib.import_module("overtone.nn")
+    raise AttributeError(f"module 'overtone' has no attribute {name!r}")

@@ -1,0 +1,1 @@
+"""The `overtone` command: one file for each verb, which parses, calls the library and prints."""

@@ -1,0 +1,80 @@
+"""Metrics as people read them."""
+
+from typing import TYPE_CHECKING
+
+from overtone.cli.terminal import print_table
+
+if TYPE_CHECKING:
+    from overtone.evaluation.metrics import Metrics
+    from overtone.model.info import Check, Info
+
+_MOST_CLASSES = 12  # a wider confusion matrix no longer fits a terminal
+
+
+def print_headline(metrics: "Metrics") -> None:
+    print_table(
+        None,
+        [
+            ("Accuracy", f"{metrics.accuracy:.1%}", _interval(metrics.accuracy_interval)),
+            ("Macro F1", f"{metrics.macro_f1:.1%}", _interval(metrics.macro_f1_interval)),
+            ("Majority class", f"{metrics.majority_rate:.1%}", ""),
+        ],
+        left=3,
+    )
+    if metrics.accuracy <= metrics.majority_rate:
+        print("The model is no better than always answering with the majority class.")
+    elif metrics.accuracy_interval[0] <= metrics.majority_rate:
+        print("These rows cannot show that the model is any better than the majority class.")
+
+
+def print_confusion(metrics: "Metrics") -> None:
+    labels = [label.label for label in metrics.classes]
+    if len(labels) <= _MOST_CLASSES:
+        rows = [
+            [label, *(f"{n:,}" for n in row)]
+            for label, row in zip(labels, metrics.confusion, strict=True)
+        ]
+        print_table(["true \\ predicted", *labels], rows)
+        return
+    mistakes = [
+        (labels[truth], labels[predicted], count)
+        for truth, row in enumerate(metrics.confusion)
+        for predicted, count in enumerate(row)
+        if count and truth != predicted
+    ]
+    commonest = sorted(mistakes, key=lambda mistake: -mistake[2])[:10]
+    print_table(["true", "mistaken for", "rows"], commonest, left=2)
+
+
+def print_checks(info: "Info") -> None:
+    """What was measured when the model was trained."""
+    if info.validation:
+        print(
+            f"\nOn your {info.validation.metrics.rows:,} validation rows, which helped to calibrate it:"
+        )
+        _print_check(info.validation)
+    if check := info.held_out:
+        rows = f"{check.metrics.rows:,}"
+        print(f"\nOn your {rows} test rows:" if check.given else f"\nOn {rows} held-out rows:")
+        _print_check(check)
+        print()
+        print_confusion(check.metrics)
+        if check.before_refit:
+            print(f"\nMeasured before the saved model was refitted on all {info.data.rows:,} rows.")
+    else:
+        print("\nNo rows were held out, so there is no held-out figure.")
+
+
+def _print_check(check: "Check") -> None:
+    print_headline(check.metrics)
+    if check.given:
+        print(
+            f"{check.shared_rows:,} of these rows have a text that is also among the training rows."
+        )
+    if check.unshared:
+        print(f"On the other {check.unshared.rows:,}:")
+        print_headline(check.unshared)
+
+
+def _interval(bounds: tuple[float, float]) -> str:
+    return f"(95% interval {bounds[0]:.1%} to {bounds[1]:.1%})"

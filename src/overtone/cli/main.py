@@ -1,0 +1,53 @@
+"""The entry point. A user's mistake ends here as one message and exit code 2."""
+
+import logging
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+import overtone
+from overtone.cli import evaluate, inspect, models, predict, train
+from overtone.cli.terminal import Notices, notice
+from overtone.errors import OvertoneError
+from overtone.progress import log
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (train.train, predict.predict, evaluate.evaluate, inspect.inspect, models.models):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"overtone {overtone.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Train, compare and ship sentiment classifiers on an ordinary CPU."""
+
+
+def main() -> None:
+    log.addHandler(Notices())
+    log.setLevel(logging.INFO)
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    try:
+        app()
+    except OvertoneError as error:
+        notice(str(error))
+        sys.exit(2)
+    except OSError as error:
+        place = f": {error.filename}" if error.filename else ""
+        notice(f"{error.strerror or error}{place}. Nothing was overwritten.")
+        sys.exit(2)

@@ -1,0 +1,45 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from overtone.errors import SettingError
+
+ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file that `overtone train` wrote.")]
+Data = Annotated[Path, Argument(metavar="DATA", help="A file of texts and labels.")]
+Text = Annotated[list[str] | None, Option("--text", metavar="COLUMN", help="The column of texts.")]
+Label = Annotated[str | None, Option("--label", metavar="COLUMN", help="The column of labels.")]
+Group = Annotated[
+    str | None,
+    Option(
+        "--group",
+        metavar="COLUMN",
+        help="Rows that share this (a product, an author) stay together.",
+    ),
+]
+Set = Annotated[
+    list[str] | None,
+    Option(
+        "--set", metavar="KEY=VALUE", help="Change a setting; `overtone models NAME` lists them."
+    ),
+]
+Seed = Annotated[int, Option(help="The same seed gives the same model.")]
+Threads = Annotated[int | None, Option(help="By default, one for each core.")]
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+
+
+def pairs(items: list[str] | None, flag: str) -> dict[str, str]:
+    """The KEY=VALUE items of a repeated option."""
+    for item in items or []:
+        if "=" not in item:
+            raise SettingError(f'{flag} needs KEY=VALUE, and "{item}" has no "=".')
+    return {key.strip(): value.strip() for key, _, value in (i.partition("=") for i in items or [])}
+
+
+def as_typed(value: object) -> str:
+    """A setting's value as --set takes it."""
+    if isinstance(value, tuple | list):
+        return ",".join(map(str, value)) or "none"
+    return str(value).lower() if value is None or isinstance(value, bool) else str(value)

@@ -1,0 +1,1 @@
+"""From files and sequences to labelled examples, and back to files."""

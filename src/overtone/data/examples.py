@@ -1,0 +1,77 @@
+"""Texts with their labels."""
+
+import hashlib
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from overtone.data.texts import as_list, as_strings, is_blank, is_missing
+from overtone.errors import DataError
+from overtone.kernels.jit import Array
+from overtone.progress import log
+
+
+@dataclass(frozen=True)
+class Examples:
+    texts: list[str]
+    labels: list[Any]
+    groups: list[Any] | None = None
+    text_columns: list[str] = field(default_factory=list)
+    label_column: str | None = None
+
+    @classmethod
+    def of(cls, texts: Any, labels: Any, groups: Any = None) -> "Examples":
+        """From sequences of any library."""
+        texts, labels = as_strings(as_list(texts, "texts")), as_list(labels, "labels")
+        groups = None if groups is None else as_list(groups, "groups")
+        for name, values in (("labels", labels), ("groups", groups)):
+            if values is not None and len(values) != len(texts):
+                raise DataError(
+                    f"There are {len(texts):,} texts but {len(values):,} {name}. Give one for each."
+                )
+        return cls(texts, labels, groups)
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def usable(self) -> "Examples":
+        """Without the rows that lack a text or a label, which are counted aloud."""
+        no_text = np.fromiter(map(is_blank, self.texts), bool, len(self))
+        no_label = np.fromiter(map(_is_absent, self.labels), bool, len(self)) & ~no_text
+        for lacking, what in ((no_text, "text"), (no_label, "label")):
+            if lacking.any():
+                log.warning(
+                    f"Left out {lacking.sum():,} of {len(self):,} rows that have no {what}."
+                )
+        rows = np.flatnonzero(~no_text & ~no_label).tolist()
+        if not rows:
+            raise DataError("No row has both a text and a label. Check the data and the columns.")
+        return replace(
+            self,
+            texts=[self.texts[row] for row in rows],
+            labels=[self.labels[row] for row in rows],
+            groups=self.groups and [self.groups[row] for row in rows],
+        )
+
+    def group_codes(self) -> Array | None:
+        """A number for each row's group. A row without a group is alone in one."""
+        if self.groups is None:
+            return None
+        codes: dict[Any, int] = {}
+        return np.array(
+            [
+                row if _is_absent(g) else codes.setdefault(g, row)
+                for row, g in enumerate(self.groups)
+            ]
+        )
+
+    def fingerprint(self) -> str:
+        digest = hashlib.sha256()
+        for text, label in zip(self.texts, self.labels, strict=True):
+            digest.update(f"{len(text)}:{text}{label}\0".encode(errors="surrogatepass"))
+        return digest.hexdigest()
+
+
+def _is_absent(value: Any) -> bool:
+    return is_blank(value) if isinstance(value, str) else is_missing(value)

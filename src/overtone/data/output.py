@@ -1,0 +1,44 @@
+"""Files that appear whole or not at all."""
+
+import contextlib
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from overtone.errors import DataError
+
+
+def check_output(path: Path, *inputs: Path | None) -> None:
+    """Refuse, before any work is done, a path that cannot or must not be written."""
+    if path.is_dir():
+        raise DataError(f"{path} is a folder. Give the name of a file to write.")
+    if not path.parent.is_dir():
+        raise DataError(f"The folder {path.parent} does not exist. Make it, or write elsewhere.")
+    if not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise DataError(f"There is no permission to write {path}. Write elsewhere.")
+    if path.exists() and any(
+        source and source.exists() and path.samefile(source) for source in inputs
+    ):
+        raise DataError(f"{path} is also an input, and would be lost. Write to another file.")
+
+
+@contextlib.contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """A path to write to, which replaces `path` only if the block ends well."""
+    if path.exists() and not path.is_file():  # a device or a pipe must not be replaced
+        yield path
+        return
+    path = path.resolve()
+    draft = path.with_name(f".{secrets.token_hex(6)}.partial")
+    try:
+        draft.touch(exist_ok=False)
+        if path.exists():
+            shutil.copymode(path, draft)
+        yield draft
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Metrics and intervals: arrays in, numbers out."""

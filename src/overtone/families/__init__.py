@@ -1,0 +1,19 @@
+"""The kinds of model. Each is a module with `Settings` and `fit(job, settings)`."""
+
+import importlib
+from typing import Any, Protocol, cast
+
+from overtone.families.job import Fit, Job
+from overtone.families.settings import Settings
+
+FAMILIES = ("hybrid", "cnn", "ngram")
+
+
+class Family(Protocol):
+    Settings: type[Settings]
+
+    def fit(self, job: Job, settings: Any) -> Fit: ...
+
+
+def family(name: str) -> Family:
+    return cast(Family, importlib.import_module(f"{__name__}.{name.replace('-', '_')}"))

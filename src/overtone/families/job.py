@@ -1,0 +1,60 @@
+"""What a family is given to learn from, and what it gives back."""
+
+from dataclasses import dataclass, field
+
+from overtone.data.targets import Targets
+from overtone.evaluation.history import Epoch
+from overtone.kernels.jit import Array
+from overtone.progress import Progress
+from overtone.runtime.predictor import Batch, Part
+from overtone.text.corpus import Corpus
+from overtone.text.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True)
+class Lesson:
+    corpus: Corpus
+    targets: Targets
+
+    def __len__(self) -> int:
+        return len(self.corpus)
+
+    def take(self, rows: Array) -> "Lesson":
+        return Lesson(self.corpus.take(rows), self.targets.take(rows))
+
+    @property
+    def shape(self) -> "Shape":
+        return Shape(*self.targets.matrix.shape, float(self.corpus.tokens.lengths.mean()))
+
+    def batch(self, vocabulary: Vocabulary) -> Batch:
+        return Batch(self.corpus.texts, self.corpus.encode(vocabulary))
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What defaults may adapt to."""
+
+    rows: int
+    classes: int
+    mean_length: float  # tokens
+
+    @property
+    def long_texts(self) -> bool:
+        return self.mean_length > 60
+
+
+@dataclass(frozen=True)
+class Job:
+    train: Lesson
+    valid: Lesson | None
+    seed: int
+    threads: int
+    progress: Progress
+
+
+@dataclass(frozen=True)
+class Fit:
+    vocabulary: Vocabulary
+    parts: list[Part]
+    trust: list[float]  # each part's expected weight in the blend, before validation rows speak
+    history: list[Epoch] = field(default_factory=list)

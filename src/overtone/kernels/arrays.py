@@ -1,0 +1,29 @@
+"""Arrays laid out for vector loads."""
+
+import math
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from overtone.kernels.jit import Array
+
+CACHE_LINE = 64
+
+
+def round_up(count: int, multiple: int) -> int:
+    return -(-count // multiple) * multiple
+
+
+def aligned_empty(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+    """An uninitialised array that starts on a cache line: a vector then touches one, not two."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    raw = np.empty(size + CACHE_LINE, np.uint8)
+    start = -raw.ctypes.data % CACHE_LINE
+    return raw[start : start + size].view(dtype).reshape(shape)
+
+
+def offsets_of(lengths: Array) -> Array:
+    """Where each of several runs begins when they lie end to end, and where the last ends."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets

@@ -1,0 +1,49 @@
+"""The two decorators that turn Python into machine code."""
+
+import contextlib
+import functools
+import inspect
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core.caching import FunctionCache
+from numba.core.dispatcher import Dispatcher
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Kernel = Callable[..., Any]
+
+# Kernels never allocate: callers pass outputs and scratch space. Turning Numba's runtime off
+# then keeps atomic reference counts out of the inner loops.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def kernel(function: Kernel) -> Kernel:
+    """Compile a routine that Python calls. It releases the GIL and checks no bounds."""
+    compiled = numba.njit(**_OPTIONS)(function)
+    with contextlib.suppress(RuntimeError):  # no writable folder: compile in each process
+        compiled._cache = _Cache(function)
+    return compiled
+
+
+def inline(function: Kernel) -> Kernel:
+    """Compile a routine that only kernels call."""
+    return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+class _Cache(FunctionCache):
+    """Numba's disk cache, which alone would miss a change to code inlined from another file."""
+
+    def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
+        imported = self._py_func.__globals__.values()
+        files = {Path(inspect.getfile(f.py_func)) for f in imported if isinstance(f, Dispatcher)}
+        files.update(Path(__file__).parent.glob("*.py"))
+        return (*super()._index_key(signature, codegen), sum(map(_checksum, files)))
+
+
+@functools.cache
+def _checksum(source: Path) -> int:
+    return zlib.crc32(source.read_bytes())

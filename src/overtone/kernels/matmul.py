@@ -1,0 +1,79 @@
+"""A matrix product that kernels can call on one cache-sized panel at a time."""
+
+import numpy as np
+
+from overtone.kernels.arrays import aligned_empty, round_up
+from overtone.kernels.jit import Array, inline, kernel
+from overtone.kernels.simd import FLOATS, load, multiply_add, splat, store
+
+ROWS_AT_ONCE = 8  # enough independent sums to hide the latency of a multiply-add
+
+
+def panels_of(weights: Array) -> Array:
+    """weights: (columns, depth), made ready to be the right side of many products."""
+    panels = aligned_empty((-(-len(weights) // FLOATS), weights.shape[1], FLOATS), np.float32)
+    _pack_all(np.ascontiguousarray(weights), panels)
+    return panels
+
+
+def multiply(left: Array, panels: Array) -> Array:
+    """left @ weights.T, with zero columns up to a multiple of FLOATS.
+
+    A row's result depends on that row alone, to the last bit, which BLAS does not promise.
+    """
+    out = aligned_empty((round_up(len(left), ROWS_AT_ONCE), len(panels) * FLOATS), np.float32)
+    multiply_panels(np.ascontiguousarray(left), panels, out, out.shape[1])
+    return out[: len(left)]
+
+
+@kernel
+def _pack_all(weights: Array, panels: Array) -> None:
+    for p in range(len(panels)):
+        pack_columns(weights, p * FLOATS, 1, len(weights) - p * FLOATS, panels[p])
+
+
+@inline
+def pack_columns(weights: Array, first: int, stride: int, count: int, panel: Array) -> None:
+    """Lay `count` rows of weights, from `first` and `stride` apart, as columns of the panel.
+
+    weights: (rows, depth); panel: (depth, FLOATS). Columns past `count` become zero.
+    """
+    for lane in range(FLOATS):
+        for d in range(weights.shape[1]):
+            panel[d, lane] = weights[first + lane * stride, d] if lane < count else 0
+
+
+@kernel
+def multiply_panels(left: Array, panels: Array, out: Array, stride: int) -> None:
+    """Write left @ panels[p] to columns p * FLOATS onward of out, whose rows are `stride` apart.
+
+    left: (rows, depth); panels: (count, depth, FLOATS). The rows of out must number a multiple
+    of ROWS_AT_ONCE; those past left's last row repeat it.
+    """
+    rows, depth = left.shape
+    last = rows - 1
+    for r in range(0, rows, ROWS_AT_ONCE):
+        x0, x1, x2 = left[r], left[min(r + 1, last)], left[min(r + 2, last)]
+        x3, x4, x5 = left[min(r + 3, last)], left[min(r + 4, last)], left[min(r + 5, last)]
+        x6, x7 = left[min(r + 6, last)], left[min(r + 7, last)]
+        for p in range(len(panels)):
+            s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = splat(np.float32(0))
+            for d in range(np.uint64(depth)):
+                column = load(panels, (p * depth + np.int64(d)) * FLOATS)
+                s0 = multiply_add(splat(x0[d]), column, s0)
+                s1 = multiply_add(splat(x1[d]), column, s1)
+                s2 = multiply_add(splat(x2[d]), column, s2)
+                s3 = multiply_add(splat(x3[d]), column, s3)
+                s4 = multiply_add(splat(x4[d]), column, s4)
+                s5 = multiply_add(splat(x5[d]), column, s5)
+                s6 = multiply_add(splat(x6[d]), column, s6)
+                s7 = multiply_add(splat(x7[d]), column, s7)
+            at = r * stride + p * FLOATS
+            store(out, at, s0)
+            store(out, at + stride, s1)
+            store(out, at + 2 * stride, s2)
+            store(out, at + 3 * stride, s3)
+            store(out, at + 4 * stride, s4)
+            store(out, at + 5 * stride, s5)
+            store(out, at + 6 * stride, s6)
+            store(out, at + 7 * stride, s7)

@@ -1,0 +1,68 @@
+"""Serial kernels on a thread pool. Unlike Numba's own, it survives fork and concurrent callers."""
+
+import itertools
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from overtone.errors import SettingError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+MAX_THREADS = 256
+_pool: ThreadPoolExecutor
+
+
+def _start_pool() -> None:
+    global _pool
+    _pool = ThreadPoolExecutor(MAX_THREADS, "overtone")  # threads start only when needed
+
+
+_start_pool()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_start_pool)
+
+
+def thread_count(requested: int | None) -> int:
+    """The number asked for, or one for each core that this process may use."""
+    if requested is None:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        return min(cores or 1, MAX_THREADS)
+    if not 1 <= requested <= MAX_THREADS:
+        raise SettingError(f"threads must be between 1 and {MAX_THREADS}, not {requested}.")
+    return requested
+
+
+def parallel_map(
+    work: Callable[[Item], Result], items: Sequence[Item], threads: int
+) -> list[Result]:
+    """[work(item) for item in items], shared between the calling thread and threads - 1 more."""
+    if threads == 1 or len(items) <= 1:
+        return [work(item) for item in items]
+    results: list[Any] = [None] * len(items)
+    tickets = itertools.count()
+    stopped = False
+
+    def drain() -> None:
+        nonlocal stopped
+        try:
+            while not stopped and (ticket := next(tickets)) < len(items):
+                results[ticket] = work(items[ticket])
+        except BaseException:
+            stopped = True
+            raise
+
+    helpers = [_pool.submit(drain) for _ in range(min(threads, len(items)) - 1)]
+    drain()
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()
+    return results
+
+
+def even_slices(count: int, parts: int) -> list[slice]:
+    """range(count) cut into at most `parts` non-empty pieces of about one size."""
+    parts = max(1, min(parts, count))
+    return [slice(count * part // parts, count * (part + 1) // parts) for part in range(parts)]

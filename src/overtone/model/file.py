@@ -1,0 +1,131 @@
+"""The model file: safetensors, with JSON in its metadata. docs/model-file.md has the format."""
+
+import json
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+from pydantic import BaseModel, FiniteFloat, ValidationError
+
+from overtone.data.output import atomic
+from overtone.data.targets import output_count
+from overtone.errors import ModelFileError
+from overtone.kernels.jit import Array
+from overtone.model.info import Info
+from overtone.model.pipeline import Pipeline
+from overtone.runtime.blend import Blend
+from overtone.runtime.predictor import Part, require
+from overtone.text.scanner import SCANNER_VERSION, Scanner
+from overtone.text.vocabulary import Vocabulary
+
+FORMAT_VERSION = 1
+_KEY = "overtone"
+_SIGNATURE = b'{"__metadata__":{"overtone":'  # what follows the header's 8-byte length
+
+
+class _PartHeader(BaseModel):
+    kind: str
+    config: dict[str, Any]
+    weight: FiniteFloat
+
+
+class _Header(BaseModel):
+    format_version: int
+    checksum: int
+    scanner_version: int
+    scanner: Scanner
+    parts: list[_PartHeader]
+    bias: list[FiniteFloat]
+    info: Info
+
+
+def to_bytes(pipeline: Pipeline, info: Info) -> bytes:
+    tensors = {"vocabulary": np.frombuffer(pipeline.vocabulary.lines, np.uint8)}
+    for number, part in enumerate(pipeline.parts):
+        tensors |= {f"{number}.{name}": np.ascontiguousarray(t) for name, t in part.tensors.items()}
+    header = _Header(
+        format_version=FORMAT_VERSION,
+        checksum=_checksum(tensors),
+        scanner_version=SCANNER_VERSION,
+        scanner=pipeline.scanner,
+        parts=[
+            _PartHeader(kind=part.kind, config=part.config, weight=weight)
+            for part, weight in zip(pipeline.parts, pipeline.blend.weights, strict=True)
+        ],
+        bias=pipeline.blend.bias.tolist(),
+        info=info,
+    )
+    return safetensors.numpy.save(tensors, {_KEY: header.model_dump_json()})
+
+
+def write(path: Path, pipeline: Pipeline, info: Info) -> None:
+    with atomic(path) as draft:
+        draft.write_bytes(to_bytes(pipeline, info))
+
+
+def read(path: Path, threads: int) -> tuple[Pipeline, Info]:
+    if not path.is_file():
+        raise ModelFileError(f"There is no model file at {path}. `overtone train` makes one.")
+    with path.open("rb") as file:
+        if file.read(8 + len(_SIGNATURE))[8:] != _SIGNATURE:
+            raise ModelFileError(
+                f"{path} is not an Overtone model. Give a file that `overtone train` wrote."
+            )
+    return from_bytes(path.read_bytes(), threads, str(path))
+
+
+def from_bytes(data: bytes, threads: int, name: str = "The model") -> tuple[Pipeline, Info]:
+    try:
+        outer = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
+        stored = json.loads(outer["__metadata__"][_KEY])
+        version = stored["format_version"]
+        newer = version > FORMAT_VERSION
+        tensors = {} if newer else safetensors.numpy.load(data)
+    except (ValueError, KeyError, TypeError, safetensors.SafetensorError):
+        raise ModelFileError(
+            f"{name} is cut short or damaged. Copy it again, or retrain."
+        ) from None
+    if newer:
+        raise ModelFileError(
+            f"{name} has format version {version}, and this Overtone reads up to {FORMAT_VERSION}. "
+            "Upgrade Overtone."
+        )
+    try:
+        header = _Header.model_validate(stored)
+        return _assemble(header, tensors, threads), header.info
+    except (ValueError, KeyError, TypeError, OverflowError) as error:
+        problem = str(error)
+        if isinstance(error, ValidationError):
+            problem = "bad " + ".".join(map(str, error.errors()[0]["loc"]))
+        raise ModelFileError(
+            f"{name} is inconsistent: {problem}. Copy it again, or retrain."
+        ) from None
+
+
+def _assemble(header: _Header, tensors: dict[str, Array], threads: int) -> Pipeline:
+    info = header.info
+    require(header.checksum == _checksum(tensors), "its weights do not match their checksum")
+    require(header.scanner_version == SCANNER_VERSION, "its scanner version is unknown")
+    require(2 <= len(info.classes) == len(info.data.class_shares), "its classes do not add up")
+    outputs = output_count(len(info.classes), info.multilabel)
+    require(len(header.bias) == outputs, "its outputs do not fit its classes")
+    parts = [Part(part.kind, part.config) for part in header.parts]
+    for number, part in enumerate(parts):
+        prefix = f"{number}."
+        part.tensors.update(
+            {k.removeprefix(prefix): t for k, t in tensors.items() if k.startswith(prefix)}
+        )
+    weights = np.array([part.weight for part in header.parts])
+    blend = Blend(weights, np.array(header.bias), info.multilabel)
+    return Pipeline(
+        header.scanner, Vocabulary(tensors["vocabulary"].tobytes()), parts, blend, threads
+    )
+
+
+def _checksum(tensors: dict[str, Array]) -> int:
+    checksum = 0
+    for name in sorted(tensors):
+        checksum = zlib.crc32(tensors[name].ravel().data, checksum)
+    return checksum

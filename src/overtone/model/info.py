@@ -1,0 +1,42 @@
+"""What a model records about itself."""
+
+from typing import Any
+
+from pydantic import BaseModel, StrictBool, StrictFloat, StrictInt, StrictStr
+
+from overtone.evaluation.history import Epoch
+from overtone.evaluation.metrics import Metrics
+
+Label = StrictBool | StrictInt | StrictFloat | StrictStr
+
+
+class DataInfo(BaseModel):
+    rows: int
+    fingerprint: str  # of the texts and labels together, in order
+    class_shares: list[float]
+    text_columns: list[str] = []
+    label_column: str | None = None
+
+
+class Check(BaseModel):
+    """A measurement on rows that the measured model did not learn from."""
+
+    metrics: Metrics
+    given: bool  # the user supplied these rows
+    before_refit: bool  # the saved model went on to learn from more rows than the measured one
+    shared_rows: int = 0  # rows whose text is also among the training rows
+    unshared: Metrics | None = None  # the same without those, if there are rows of both kinds
+
+
+class Info(BaseModel):
+    model: str  # the family or recipe that was asked for
+    family: str
+    settings: dict[str, Any]
+    seed: int
+    overtone_version: str
+    classes: list[Label]
+    multilabel: bool = False
+    data: DataInfo
+    held_out: Check | None = None
+    validation: Check | None = None  # only for rows that the user gave
+    history: list[Epoch] = []

@@ -1,0 +1,70 @@
+"""From strings to probabilities: scan, look up, score each part, blend."""
+
+import importlib
+from collections.abc import Sequence
+
+import numpy as np
+
+from overtone.data.texts import as_strings, is_blank
+from overtone.kernels.jit import Array
+from overtone.kernels.threads import parallel_map
+from overtone.runtime.blend import Blend
+from overtone.runtime.predictor import Batch, Frame, Part, Predictor, require
+from overtone.text.scanner import Scanner, chunks
+from overtone.text.vocabulary import Vocabulary
+
+# By name, so that a model imports only the predictors that it has.
+_PREDICTORS = {
+    "linear": "overtone.runtime.linear:LinearPredictor",
+    "table": "overtone.runtime.table:TablePredictor",
+}
+
+
+class Pipeline:
+    def __init__(
+        self,
+        scanner: Scanner,
+        vocabulary: Vocabulary,
+        parts: list[Part],
+        blend: Blend,
+        threads: int,
+    ) -> None:
+        require(len(parts) == len(blend.weights) > 0, "the blend does not fit the parts")
+        self.scanner, self.vocabulary, self.parts = scanner, vocabulary, parts
+        self.blend, self.threads, self.outputs = blend, threads, len(blend.bias)
+        frame = Frame(len(vocabulary), self.outputs, threads)
+        self.predictors = [_predictor(part, frame) for part in parts]
+
+    def scores(self, batch: Batch) -> Array:
+        """(parts, texts, outputs), before blending."""
+        scores = np.empty((len(self.predictors), len(batch), self.outputs), np.float32)
+        for number, predictor in enumerate(self.predictors):
+            predictor.score(batch, scores[number])
+        return scores
+
+    def probabilities(self, texts: list[str]) -> tuple[Array, list[int]]:
+        """(texts, classes), and the rows that are blank or missing."""
+        out = np.empty((len(texts), max(self.outputs, 2)))
+        blanks: list[int] = []
+
+        def run(rows: slice) -> None:
+            strings: Sequence[str] = texts[rows]
+            try:
+                keys = self.scanner.scan(strings).keys
+            except TypeError:
+                strings = as_strings(texts[rows], rows.start)
+                keys = self.scanner.scan(strings).keys
+            self.blend.probabilities(
+                self.scores(Batch(strings, self.vocabulary.encode(keys))), out[rows]
+            )
+            empty = (keys.offsets[1:] == keys.offsets[:-1]).nonzero()[0].tolist()
+            blanks.extend([rows.start + row for row in empty if is_blank(strings[row])])
+
+        parallel_map(run, chunks(texts, self.threads), self.threads)
+        return out, blanks
+
+
+def _predictor(part: Part, frame: Frame) -> Predictor:
+    require(part.kind in _PREDICTORS, f"it has a part of the unknown kind {part.kind!r}")
+    module, name = _PREDICTORS[part.kind].split(":")
+    return getattr(importlib.import_module(module), name)(part, frame)

@@ -1,0 +1,140 @@
+"""Convolution over words and 1-max pooling, fused."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from overtone.kernels.arrays import aligned_empty, round_up
+from overtone.kernels.jit import Array
+from overtone.kernels.matmul import ROWS_AT_ONCE
+from overtone.kernels.simd import FLOATS
+from overtone.kernels.threads import parallel_map
+from overtone.nn import max_conv_kernels as kernels
+
+
+class MaxConv(nn.Module):
+    """`conv1d` at several widths, then each filter's maximum over each text.
+
+    Every word is multiplied by the filters once, however often it occurs, and only the winning
+    windows are visited going back. Windows overhang both ends of a text by width - 1 zero
+    vectors; an empty text gives the bias.
+
+        conv = MaxConv(dim=128, widths=(3, 4, 5), filters=100)
+        features = conv(embedding.weight, ids, offsets)  # (texts, 300)
+    """
+
+    def __init__(
+        self, dim: int, widths: Sequence[int], filters: int, threads: int | None = None
+    ) -> None:
+        """threads: how many to use; by default as many as PyTorch does."""
+        super().__init__()
+        if min(dim, filters, *widths or [0]) < 1:
+            raise ValueError("MaxConv needs a dim, widths and a filter count of at least 1.")
+        self.dim, self.widths, self.filters, self.threads = dim, tuple(widths), filters, threads
+        self.weight = nn.Parameter(torch.empty(sum(widths) * filters, dim))
+        self.bias = nn.Parameter(torch.zeros(len(widths) * filters))
+        for bank in self.banks():
+            bound = 1 / math.sqrt(bank[0].numel())
+            nn.init.uniform_(bank, -bound, bound)
+        self.tiles = np.array(
+            [
+                (
+                    width,
+                    n * filters + f,
+                    min(FLOATS, filters - f),
+                    sum(widths[:n]) * filters + f * width,
+                )
+                for n, width in enumerate(widths)
+                for f in range(0, filters, FLOATS)
+            ]
+        )
+        # Where each filter's result lies among the tiles' lanes.
+        self.lanes = np.flatnonzero(np.arange(FLOATS) < self.tiles[:, 2:3])
+
+    def banks(self) -> list[Tensor]:
+        """Views of the weight, one (filters, width, dim) for each width."""
+        pieces = self.weight.detach().split([width * self.filters for width in self.widths])
+        return [piece.view(self.filters, -1, self.dim) for piece in pieces]
+
+    def forward(self, vectors: Tensor, ids: Tensor | Array, offsets: Tensor | Array) -> Tensor:
+        """Text i is the rows ids[offsets[i] : offsets[i + 1]] of vectors: (words, dim) float32."""
+        ids, offsets = np.asarray(ids), np.asarray(offsets, np.int64)
+        self._check(vectors, ids, offsets)
+        if len(vectors) > len(ids):  # a whole embedding table, of which the batch needs little
+            used, ids = np.unique(ids, return_inverse=True)
+            vectors = vectors[torch.from_numpy(used.astype(np.int64))]
+        return _Fused.apply(vectors.contiguous(), self.weight, self, ids, offsets) + self.bias
+
+    def _check(self, vectors: Tensor, ids: Array, offsets: Array) -> None:
+        """The kernels check no bounds."""
+        if vectors.shape[1:] != (self.dim,) or {vectors.dtype, self.weight.dtype} != {
+            torch.float32
+        }:
+            raise ValueError(
+                f"MaxConv needs float32 weights and vectors of shape (words, {self.dim})."
+            )
+        if ids.ndim != 1 or (len(ids) and not 0 <= ids.min() <= ids.max() < len(vectors)):
+            raise ValueError(f"ids must be one flat run of numbers below {len(vectors)}.")
+        rising = offsets.ndim == 1 and len(offsets) and (offsets[1:] >= offsets[:-1]).all()
+        if not rising or offsets[0] != 0 or offsets[-1] != len(ids):
+            raise ValueError("offsets must rise from 0 to len(ids), with one more than the texts.")
+
+
+class _Fused(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        ctx: Any, vectors: Tensor, weight: Tensor, conv: MaxConv, ids: Array, offsets: Array
+    ) -> Tensor:
+        texts, words, widest = len(offsets) - 1, len(vectors), max(conv.widths)
+        gap = max(widest - 1, 1)
+        spaced = np.empty(len(ids) + (texts + 1) * gap + 1, np.int32)
+        kernels.space_out(ids, offsets, gap, words, spaced)
+        maxima = np.empty((len(conv.tiles), texts, FLOATS), np.float32)
+        winners = np.empty(maxima.shape, np.int32)
+        inputs = vectors.detach().numpy(), weight.detach().numpy()
+
+        def run(share: slice) -> None:
+            panels = aligned_empty((widest, conv.dim, FLOATS), np.float32)
+            room = round_up(words + 1, ROWS_AT_ONCE) * widest * FLOATS
+            products = aligned_empty((room,), np.float32)
+            kernels.forward(
+                *inputs, conv.tiles[share], spaced, offsets, gap,
+                panels, products, maxima[share], winners[share],
+            )  # fmt: skip
+
+        ctx.threads = conv.threads or torch.get_num_threads()
+        parallel_map(run, _equal_shares(conv.tiles, ctx.threads), ctx.threads)
+        ctx.save_for_backward(vectors, weight)
+        ctx.route = winners, conv.tiles, spaced
+        by_text = maxima.swapaxes(0, 1).reshape(texts, len(conv.tiles) * FLOATS)
+        return torch.from_numpy(by_text.take(conv.lanes, axis=1))
+
+    @staticmethod
+    @torch.autograd.function.once_differentiable
+    def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor | None, ...]:
+        vectors, weight = (saved.detach().numpy() for saved in ctx.saved_tensors)
+        by_filter = upstream.contiguous().numpy()
+
+        def gradient(to_weight: bool) -> Tensor | None:
+            if not ctx.needs_input_grad[to_weight]:
+                return None
+            source, target = (vectors, weight) if to_weight else (weight, vectors)
+            result = aligned_empty(target.shape, np.float32)
+            result.fill(0)
+            active = np.empty(len(by_filter) + 1, np.int64)
+            kernels.backward(by_filter, *ctx.route, source, to_weight, len(vectors), active, result)
+            return torch.from_numpy(result)
+
+        return *parallel_map(gradient, (False, True), ctx.threads), None, None, None
+
+
+def _equal_shares(tiles: Array, threads: int) -> list[slice]:
+    """Runs of tiles with about as many taps in each."""
+    taps = np.cumsum(tiles[:, 0])
+    cuts = [0, *np.searchsorted(taps, taps[-1] * np.arange(1, threads + 1) / threads, "right")]
+    return [slice(start, stop) for start, stop in itertools.pairwise(cuts) if start < stop]

@@ -1,0 +1,140 @@
+"""The forward and backward kernels of MaxConv.
+
+A tile is up to FLOATS filters of one width: (width, first filter, count, first row of weight).
+Filter f of a tile has `width` consecutive rows of weight, one for each tap.
+"""
+
+import numpy as np
+
+from overtone.kernels.jit import Array, inline, kernel
+from overtone.kernels.matmul import multiply_panels, pack_columns
+from overtone.kernels.simd import FLOATS, load, multiply_add, splat, store, where_greater
+
+
+@kernel
+def space_out(ids: Array, offsets: Array, gap: int, blank: int, spaced: Array) -> None:
+    """Copy the texts with `gap` blanks around each, for windows to overhang into."""
+    spaced[:] = blank
+    for text in range(len(offsets) - 1):
+        words, target = (
+            ids[offsets[text] : offsets[text + 1]],
+            spaced[offsets[text] + (text + 1) * gap :],
+        )
+        for t in range(len(words)):
+            target[t] = words[t]
+
+
+@inline
+def tile_products(
+    vectors: Array, weight: Array, tile: Array, panels: Array, products: Array
+) -> None:
+    """products[word, tap] becomes the word's product with that tap of the tile's filters.
+
+    The row after the last word is the blank's, and is zero.
+    """
+    width, count, first_row = tile[0], tile[2], tile[3]
+    for tap in range(width):
+        pack_columns(weight, first_row + tap, width, count, panels[tap])
+    stride = width * FLOATS
+    multiply_panels(vectors, panels[:width], products, stride)
+    products[len(vectors) * stride : (len(vectors) + 1) * stride] = 0
+
+
+@inline
+def _best_window(
+    products: Array,
+    spaced: Array,
+    first: int,
+    last: int,
+    width: int,
+    maxima: Array,
+    winners: Array,
+    at: int,
+) -> None:
+    best, winner = splat(np.float32(-np.inf)), splat(np.int32(first))
+    for start in range(np.uint64(first), np.uint64(last)):
+        window = load(products, spaced[start] * width * FLOATS)
+        for tap in range(1, width):
+            window += load(products, (spaced[start + np.uint64(tap)] * width + tap) * FLOATS)
+        winner = where_greater(window, best, splat(np.int32(start)), winner)
+        best = where_greater(window, best, window, best)
+    store(maxima, at, best)
+    store(winners, at, winner)
+
+
+@kernel
+def forward(
+    vectors: Array,
+    weight: Array,
+    tiles: Array,
+    spaced: Array,
+    offsets: Array,
+    gap: int,
+    panels: Array,
+    products: Array,
+    maxima: Array,
+    winners: Array,
+) -> None:
+    """maxima, winners: (tiles, texts, FLOATS): each filter's best score, and where in `spaced`."""
+    texts = len(offsets) - 1
+    for number in range(len(tiles)):
+        tile_products(vectors, weight, tiles[number], panels, products)
+        width = tiles[number, 0]
+        for text in range(texts):
+            first = offsets[text] + (text + 1) * gap - width + 1
+            last = max(offsets[text + 1] + (text + 1) * gap, first + 1)
+            at = (number * texts + text) * FLOATS
+            # Constant widths let the compiler unroll the taps.
+            if width == 1:
+                _best_window(products, spaced, first, last, 1, maxima, winners, at)
+            elif width == 2:
+                _best_window(products, spaced, first, last, 2, maxima, winners, at)
+            elif width == 3:
+                _best_window(products, spaced, first, last, 3, maxima, winners, at)
+            else:
+                _best_window(products, spaced, first, last, width, maxima, winners, at)
+
+
+@inline
+def _add_scaled(target: Array, source: Array, factor: np.float32) -> None:
+    whole = len(target) - len(target) % FLOATS
+    for d in range(0, whole, FLOATS):
+        store(target, d, multiply_add(splat(factor), load(source, d), load(target, d)))
+    if whole < len(target):
+        for d in range(whole, len(target)):
+            target[d] += factor * source[d]
+
+
+@kernel
+def backward(
+    upstream: Array,
+    winners: Array,
+    tiles: Array,
+    spaced: Array,
+    source: Array,
+    to_weight: bool,
+    words: int,
+    active: Array,
+    gradient: Array,
+) -> None:
+    """Add the gradient of the weight (source: vectors) or of the vectors (source: weight).
+
+    Only each filter's winning window has any. upstream: (texts, filters); active: (texts + 1,).
+    """
+    for number in range(len(tiles)):
+        width, first_filter, first_row = tiles[number, 0], tiles[number, 1], tiles[number, 3]
+        for lane in range(tiles[number, 2]):
+            count = 0
+            for text in range(len(upstream)):  # ReLU and dropout zero most: list the rest
+                active[count] = text
+                count += upstream[text, first_filter + lane] != 0
+            for text in active[:count]:
+                factor = upstream[text, first_filter + lane]
+                for tap in range(width):
+                    word = spaced[winners[number, text, lane] + tap]
+                    row = first_row + lane * width + tap
+                    if word < words:
+                        target, origin = (
+                            (row, np.int64(word)) if to_weight else (np.int64(word), row)
+                        )
+                        _add_scaled(gradient[target], source[origin], factor)

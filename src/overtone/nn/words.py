@@ -1,0 +1,69 @@
+"""The embedding layer: one vector for each distinct word of a batch."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from overtone.kernels.jit import Array, kernel
+from overtone.runtime.predictor import Batch
+from overtone.text.tokens import Tokens
+from overtone.text.vocabulary import UNKNOWN
+
+
+class Words(nn.Module):
+    """Only the first `tuned` rows learn, and their gradient is sparse."""
+
+    def __init__(self, start: Array, tuned: int, dropout: float = 0.0) -> None:
+        super().__init__()
+        self.dim, self.dropout = start.shape[1], dropout
+        self.tuned = nn.Parameter(torch.tensor(start[:tuned]), requires_grad=tuned > 0)
+        self.fixed = nn.Buffer(torch.tensor(start[tuned:]))
+
+    def table(self) -> Array:
+        return torch.cat([self.tuned.detach(), self.fixed]).cpu().numpy()
+
+    def forward(self, batch: Batch) -> tuple[Tensor, Tokens]:
+        """The vectors of the batch's words, and its texts as rows of those."""
+        ids = batch.tokens.ids
+        if self.training and self.dropout:
+            ids = ids.copy()
+            ids[torch.randint(max(len(ids), 1), (int(self.dropout * len(ids)),)).numpy()] = UNKNOWN
+        places = np.zeros(len(self.tuned) + len(self.fixed), np.int32)
+        rows, renumbered = np.empty(len(ids) + 1, np.int64), np.empty(len(ids), np.int32)
+        rows = rows[: _renumber(ids, places, rows, renumbered)]
+        return _Gather.apply(self.tuned, self.fixed, rows), Tokens(renumbered, batch.tokens.offsets)
+
+
+class _Gather(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, tuned: Tensor, fixed: Tensor, rows: Array) -> Tensor:
+        split = int(rows.searchsorted(len(tuned)))
+        index = torch.from_numpy(rows).to(tuned.device)
+        ctx.index, ctx.shape = index[:split], tuned.shape
+        vectors = tuned.new_empty(len(rows), tuned.shape[1])
+        torch.index_select(tuned, 0, ctx.index, out=vectors[:split])
+        torch.index_select(fixed, 0, index[split:] - len(tuned), out=vectors[split:])
+        return vectors
+
+    @staticmethod
+    def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor, None, None]:
+        values = upstream[: len(ctx.index)]
+        sparse = torch.sparse_coo_tensor(ctx.index[None], values, ctx.shape, check_invariants=False)
+        return sparse, None, None
+
+
+@kernel
+def _renumber(ids: Array, places: Array, rows: Array, renumbered: Array) -> int:
+    """List the distinct ids in rising order, and give each token its place in that list."""
+    for word in ids:
+        places[word] = 1
+    count = np.uint64(0)
+    for word in range(len(places)):
+        used = places[word]
+        rows[count], places[word] = word, count
+        count += np.uint64(used)
+    for token in range(len(ids)):
+        renumbered[token] = places[ids[token]]
+    return np.int64(count)

@@ -1,0 +1,1 @@
+"""From strings to token ids: the scanner, the vocabulary and word vectors."""

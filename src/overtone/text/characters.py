@@ -1,0 +1,107 @@
+"""Reading one character at a time: UTF-8, HTML entities, and what Unicode says of each.
+
+The tables in characters.npz come from tools/character_tables.py. They ship with the package so
+that a model reads text alike under every version of Python.
+"""
+
+import functools
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from overtone.kernels.jit import Array, inline
+
+SPACE = 0  # separates tokens
+LETTER = 1  # joins its neighbours in a word; digits too
+MARK = 2  # belongs to the character before it
+SOLO = 3  # a token by itself: emoji, and scripts that are written without spaces
+PUNCTUATION = 4
+IGNORED = 5  # invisible, or a variant selector
+FLAG = 6  # half of a country's flag
+
+# Columns of Tables.traits. The last two point into Tables.expansions, or are 0 for "unchanged".
+KIND, MARK_ORDER, PLAIN, FOLDED = range(4)
+TABLES_FILE = Path(__file__).with_name("characters.npz")
+ENTITY_BASE = 131
+_LONGEST_ENTITY = 32
+
+
+class Tables(NamedTuple):
+    blocks: Array  # (0x1100,) for each 256 code points, their block in `traits`
+    traits: Array  # (blocks, 256, 4)
+    expansions: Array  # runs of code points, each ended by 0
+    entity_keys: Array  # sorted hashes of entity names
+    entity_codes: Array
+    windows_codes: Array  # (32,) what &#128; to &#159; mean
+
+
+@functools.cache
+def tables() -> tuple[Array, ...]:
+    """The tables as a plain tuple, which Numba's dispatcher types faster than a named one."""
+    with np.load(TABLES_FILE) as stored:
+        return tuple(stored[name] for name in Tables._fields)
+
+
+@inline
+def trait(tables: Tables, code: int, column: int) -> int:
+    return np.int64(tables.traits[tables.blocks[code >> 8], code & 255, column])
+
+
+@inline
+def read_character(data: Array, at: int, end: int, html: bool, tables: Tables) -> tuple[int, int]:
+    """The character at `at`, in its plain form (’ is ', Ａ is A), and where the next begins."""
+    if at >= end:
+        return 32, end
+    code, after = np.int64(data[at]), at + 1
+    if code == ord("&") and html:
+        code, after = _read_entity(data, at, end, tables)
+    elif code >= 0x80:
+        after = at + (2 if code < 0xE0 else 3 if code < 0xF0 else 4)
+        code &= 0x7F >> (after - at)
+        for i in range(at + 1, after):
+            code = code << 6 | data[i] & 0x3F
+    if code >= 0x80:
+        plain = trait(tables, code, PLAIN)
+        if plain and not tables.expansions[plain + 1]:
+            code = tables.expansions[plain]
+    return code, after
+
+
+@inline
+def _read_entity(data: Array, at: int, end: int, tables: Tables) -> tuple[int, int]:
+    stop = at + 1
+    while stop < min(end, at + _LONGEST_ENTITY) and data[stop] != ord(";"):
+        stop += 1
+    code = 0
+    if stop < end and data[stop] == ord(";"):
+        if data[at + 1] == ord("#"):
+            code = _entity_number(data, at + 2, stop)
+            if 128 <= code < 160:
+                code = tables.windows_codes[code - 128]
+        else:
+            key = 0
+            for i in range(at + 1, stop):
+                key = key * ENTITY_BASE + data[i]
+            low, high = 0, len(tables.entity_keys) - 1
+            while low < high:
+                middle = (low + high) // 2
+                low, high = (
+                    (middle + 1, high) if tables.entity_keys[middle] < key else (low, middle)
+                )
+            if tables.entity_keys[low] == key:
+                code = tables.entity_codes[low]
+    return (code, stop + 1) if code else (ord("&"), at + 1)
+
+
+@inline
+def _entity_number(data: Array, at: int, stop: int) -> int:
+    """The code point that "65" or "x41" names, or 0 if it names none."""
+    base = 16 if data[at] | 32 == ord("x") else 10
+    code = 0
+    for i in range(at + (base == 16), stop):
+        digit = data[i] - 48 if 48 <= data[i] <= 57 else (data[i] | 32) - 87 if data[i] > 64 else 99
+        code = code * base + digit
+        if not 0 <= digit < base or code > 0x10FFFF:
+            return 0
+    return code

@@ -1,0 +1,131 @@
+"""Texts scanned once, from which any subset's vocabulary and token ids can be drawn."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from overtone.kernels.jit import Array, kernel
+from overtone.kernels.threads import parallel_map
+from overtone.text.scanner import Scan, Scanner, chunks
+from overtone.text.tokens import Tokens
+from overtone.text.vocabulary import Vocabulary
+
+MIN_TEXTS = 2  # a word or phrase of one text alone may be a name or an address: never keep it
+
+
+@dataclass(frozen=True)
+class Corpus:
+    scanner: Scanner
+    texts: Array  # (texts,) of str
+    tokens: Tokens  # ids index `words`
+    words: list[str]
+    keys: Array  # (words,)
+    signatures: Array  # (texts,) uint64, equal where the scanner reads two texts alike
+
+    @classmethod
+    def scan(cls, scanner: Scanner, texts: Sequence[str], threads: int) -> "Corpus":
+        numbering = _Numbering(scanner)
+        runs = chunks(texts, threads)
+        parts: list[Tokens] = []
+        wave = 4 * threads  # scans are many times their text's size, so hold few at once
+        for first in range(0, len(runs), wave):
+            scans = parallel_map(
+                lambda rows: scanner.scan(texts[rows], spans=True),
+                runs[first : first + wave],
+                threads,
+            )
+            parts += map(numbering.add, scans)
+        tokens, keys = Tokens.join(parts), numbering.keys()
+        signatures = np.empty(len(tokens), np.uint64)
+        _sign(tokens.ids, tokens.offsets, keys, signatures)
+        return cls(scanner, np.array(texts, object), tokens, numbering.words, keys, signatures)
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+    def take(self, rows: Array) -> "Corpus":
+        return replace(
+            self,
+            texts=self.texts[rows],
+            tokens=self.tokens.take(rows),
+            signatures=self.signatures[rows],
+        )
+
+    def distinct_rows(self) -> Array:
+        """The first row of each distinct text."""
+        return np.sort(np.unique(self.signatures, return_index=True)[1])
+
+    def common_words(self, most: int | None) -> list[str]:
+        """The words of at least MIN_TEXTS distinct texts, commonest first."""
+        counts = np.zeros(len(self.words), np.int64)
+        last_seen = np.full(len(self.words), -1)
+        _count_texts(self.tokens.ids, self.tokens.offsets, self.distinct_rows(), last_seen, counts)
+        # Ties go by key, not by first appearance, so the order holds no trace of any one text.
+        order = np.lexsort((self.keys, -counts))[: np.count_nonzero(counts >= MIN_TEXTS)]
+        return [self.words[word] for word in order[:most].tolist()]
+
+    def encode(self, vocabulary: Vocabulary) -> Tokens:
+        return Tokens(vocabulary.ids_of(self.keys)[self.tokens.ids], self.tokens.offsets)
+
+
+class _Numbering:
+    """Gives each distinct key the next free number, in a hash table that grows."""
+
+    def __init__(self, scanner: Scanner) -> None:
+        self.scanner = scanner
+        self.words: list[str] = []
+        self.table = np.zeros((1, 2), np.uint64)  # key, number
+
+    def keys(self) -> Array:
+        entries = self.table[self.table[:, 0] != 0]
+        return entries[np.argsort(entries[:, 1]), 0]
+
+    def add(self, scan: Scan) -> Tokens:
+        needed = len(self.words) + len(scan.keys.ids)
+        if 3 * len(self.table) <= 4 * needed:
+            known = self.keys()
+            self.table = np.zeros((2 << needed.bit_length(), 2), np.uint64)
+            self._number(known, 0)
+        ids, newcomers = self._number(scan.keys.ids, len(self.words))
+        self.words += self.scanner.spell(scan, newcomers)
+        return Tokens(ids, scan.keys.offsets)
+
+    def _number(self, keys: Array, first_free: int) -> tuple[Array, Array]:
+        ids, newcomers = np.empty(len(keys), np.uint32), np.empty(len(keys), np.int64)
+        return ids, newcomers[: _number_keys(keys, self.table, first_free, ids, newcomers)]
+
+
+@kernel
+def _number_keys(keys: Array, table: Array, first_free: int, ids: Array, newcomers: Array) -> int:
+    mask = np.uint64(len(table) - 1)
+    added = 0
+    for token in range(len(keys)):
+        slot = (keys[token] >> np.uint64(24)) & mask
+        while table[slot, 0] != keys[token]:
+            if table[slot, 0] == 0:
+                table[slot, 0], table[slot, 1] = keys[token], first_free + added
+                newcomers[added] = token
+                added += 1
+            else:
+                slot = (slot + np.uint64(1)) & mask
+        ids[token] = table[slot, 1]
+    return added
+
+
+@kernel
+def _sign(ids: Array, offsets: Array, keys: Array, signatures: Array) -> None:
+    for text in range(len(signatures)):
+        signature = np.uint64(0)
+        for word in ids[offsets[text] : offsets[text + 1]]:
+            signature = (signature ^ signature >> np.uint64(31)) * np.uint64(0xBF58476D1CE4E5B9)
+            signature += keys[word]
+        signatures[text] = signature
+
+
+@kernel
+def _count_texts(ids: Array, offsets: Array, rows: Array, last_seen: Array, counts: Array) -> None:
+    for row in rows:
+        for word in ids[offsets[row] : offsets[row + 1]]:
+            counts[word] += last_seen[word] != row
+            last_seen[word] = row

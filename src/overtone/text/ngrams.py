@@ -1,0 +1,170 @@
+"""Word n-grams as features.
+
+An n-gram's key is its words' ids packed into 64 bits, so keys never collide and can be read back.
+Features are numbered with the words first, then the slots of the n-gram index. A vocabulary may
+go on past `words` for the sake of another part of the model; those ids count as unknown here.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from overtone.kernels.index import KeyIndex, find_slot
+from overtone.kernels.jit import Array, inline, kernel
+from overtone.kernels.threads import even_slices, parallel_map
+from overtone.text.corpus import MIN_TEXTS
+from overtone.text.tokens import Tokens
+from overtone.text.vocabulary import UNKNOWN
+
+MAX_ORDER = 6
+_ONE = np.uint64(1)
+
+
+@dataclass(frozen=True)
+class Ngrams:
+    order: int
+    words: int
+    keys: Array  # sorted, of the n-grams of two words or more
+    index: KeyIndex
+
+    @classmethod
+    def of(cls, order: int, words: int, keys: Array) -> "Ngrams":
+        return cls(order, words, keys, KeyIndex.of(keys))
+
+    @classmethod
+    def common(cls, tokens: Tokens, order: int, words: int, most: int, threads: int) -> "Ngrams":
+        """At most `most` n-grams: the commonest of those that MIN_TEXTS of the texts have."""
+        longest = int(tokens.lengths.max())
+
+        def count(size: int) -> tuple[Array, Array]:
+            keys = np.empty(len(tokens.ids), np.uint64)
+            seen = np.empty(4 * longest + 4, np.uint64)
+            keys = keys[: _list_once_per_text(tokens.ids, tokens.offsets, order, size, seen, keys)]
+            keys.sort()
+            counts = np.empty(len(keys) // MIN_TEXTS + 1, np.int32)
+            kept = _keep_repeated(keys, counts)
+            return keys[:kept].copy(), counts[:kept]
+
+        found = parallel_map(count, range(2, order + 1), threads)
+        keys = np.concatenate([np.empty(0, np.uint64), *(keys for keys, _ in found)])
+        if len(keys) > most:
+            counts = np.concatenate([counts for _, counts in found])
+            keys = keys[np.sort(np.argsort(-counts, kind="stable")[:most])]
+        return cls.of(order, words, keys)
+
+    def __len__(self) -> int:
+        """The number of features, counting the index's empty slots."""
+        return self.words + len(self.index.keys)
+
+    @property
+    def occupied(self) -> Array:
+        """The feature of each word, then of each key."""
+        return np.concatenate([np.arange(self.words), self.index.slots.astype(int) + self.words])
+
+    def features(self, tokens: Tokens, once: bool = True) -> Tokens:
+        """The features that each text has: each once, or as often as it occurs."""
+        found = np.empty(len(tokens.ids) * self.order + 1, np.uint32)
+        offsets = np.empty(len(tokens.offsets), np.int64)
+        seen = np.zeros(len(self) // 8 + 1 if once else 0, np.uint8)
+        index = self.index
+        _find(tokens.ids, tokens.offsets, self.order, self.words, index.pilots, index.keys, seen, found, offsets)  # fmt: skip
+        return Tokens(found[: offsets[-1]], offsets)
+
+    def all_features(self, tokens: Tokens, threads: int, once: bool = True) -> Tokens:
+        """features() for a whole corpus."""
+        runs = even_slices(len(tokens), max(threads, len(tokens.ids) >> 17))
+        return Tokens.join(
+            parallel_map(lambda rows: self.features(tokens.slice(rows), once), runs, threads)
+        )
+
+
+@inline
+def _bits_per_word(order: int) -> np.uint64:
+    return np.uint64(min(64 // order, 31))
+
+
+@inline
+def _push(window: np.uint64, word: int, size: int, bits: np.uint64) -> np.uint64:
+    """The key of the last `size` words, once `word` follows. Ids too large count as unknown."""
+    packed = np.uint64(word) if np.uint64(word) >> bits == 0 else np.uint64(UNKNOWN)
+    return (window & (_ONE << bits * np.uint64(size - 1)) - _ONE) << bits | packed
+
+
+@kernel
+def _list_once_per_text(
+    ids: Array, offsets: Array, order: int, size: int, seen: Array, keys: Array
+) -> int:
+    """List each text's distinct n-grams of one size. seen: scratch for one text's hash set."""
+    bits, count = _bits_per_word(order), 0
+    for text in range(len(offsets) - 1):
+        words = ids[offsets[text] : offsets[text + 1]]
+        room = 4 * len(words)
+        seen[:room] = 0
+        window = np.uint64(0)
+        for t in range(len(words)):
+            window = _push(window, words[t], size, bits)
+            if t + 1 >= size:
+                spread = window * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)
+                slot = np.int64(spread * np.uint64(room) >> np.uint64(32))
+                while seen[slot] != 0 and seen[slot] != window:
+                    slot = slot + 1 if slot + 1 < room else 0
+                keys[count] = window
+                count += seen[slot] == 0
+                seen[slot] = window
+    return count
+
+
+@kernel
+def _keep_repeated(keys: Array, counts: Array) -> int:
+    """Move to the front, once each, the sorted keys that occur MIN_TEXTS times."""
+    kept = run = 0
+    for i in range(len(keys)):
+        key, run = keys[i], run + 1
+        ends = i + 1 == len(keys) or keys[i + 1] != key
+        keys[kept], counts[kept] = key, run
+        kept += ends & (run >= MIN_TEXTS)
+        run *= not ends
+    return kept
+
+
+@kernel
+def _find(
+    ids: Array,
+    offsets: Array,
+    order: int,
+    words: int,
+    pilots: Array,
+    keys: Array,
+    seen: Array,
+    found: Array,
+    found_offsets: Array,
+) -> None:
+    """No loop here branches on the data: it writes each candidate, and counts only the hits."""
+    bits = _bits_per_word(order)
+    count = np.uint64(0)
+    found_offsets[0] = 0
+    for text in range(len(offsets) - 1):
+        text_ids, first = ids[offsets[text] : offsets[text + 1]], count
+        for word in text_ids:
+            found[count] = word if word < words else UNKNOWN
+            count += _ONE
+        text_ids = found[first:count]
+        for size in range(2, min(order, len(text_ids)) + 1):
+            window = np.uint64(0)
+            for word in text_ids[: size - 1]:
+                window = _push(window, word, size, bits)
+            for word in text_ids[size - 1 :]:
+                window = _push(window, word, size, bits)
+                slot = find_slot(pilots, len(keys), window)
+                found[count] = np.uint64(words) + slot
+                count += np.uint64(keys[slot] == window)
+        if len(seen):
+            candidates, count = found[first:count], first
+            for feature in candidates:
+                byte, bit = np.uint64(feature >> 3), np.uint8(1 << (feature & 7))
+                found[count] = feature
+                count += np.uint64(seen[byte] & bit == 0)
+                seen[byte] |= bit
+            for feature in found[first:count]:
+                seen[np.uint64(feature >> 3)] = 0
+        found_offsets[text + 1] = count

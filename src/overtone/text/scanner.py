@@ -1,0 +1,115 @@
+"""The scanner that training and prediction share."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from overtone.data.texts import MAX_TEXT_BYTES
+from overtone.errors import DataError
+from overtone.kernels.jit import Array, kernel
+from overtone.text import scanning
+from overtone.text.characters import tables
+from overtone.text.tokens import Tokens
+
+SCANNER_VERSION = 1
+_CHUNK_CHARACTERS = 250_000  # a chunk's text, keys and ids then stay in a core's own cache
+_NO_SPANS = np.empty((0, 2), np.int64)
+_PADDING = bytes(scanning.PADDING)
+
+
+@dataclass(frozen=True, slots=True)
+class Scan:
+    data: Array  # the texts as UTF-8, a space after each
+    keys: Tokens
+    spans: Array  # (tokens, 2) byte positions in data, if they were asked for
+
+
+@dataclass(frozen=True)
+class Scanner:
+    lowercase: bool = True
+    strip_html: bool = True
+    punctuation: bool = True
+    tokens: Literal["words", "characters", "spaces"] = "words"
+    stop_words: tuple[str, ...] = ()
+    max_length: int | None = None
+
+    def scan(self, texts: Sequence[str], spans: bool = False) -> Scan:
+        """Cut texts into tokens. Raises TypeError if one is not a string."""
+        try:
+            encoded = list(map(str.encode, texts))
+        except UnicodeEncodeError:  # half of a surrogate pair, which reads as a gap
+            encoded = [str.encode(text, errors="surrogatepass") for text in texts]
+        sizes = np.fromiter(map(len, encoded), np.int64, len(encoded))
+        encoded.append(_PADDING)
+        data = np.frombuffer(b" ".join(encoded), np.uint8)
+        if len(data) > MAX_TEXT_BYTES and sizes.max() > MAX_TEXT_BYTES:
+            raise DataError(f"A text is over the limit of {MAX_TEXT_BYTES:,} bytes. Split it.")
+        keys = np.empty(len(data), np.uint64)
+        places = np.empty((len(data), 2), np.int64) if spans else _NO_SPANS
+        offsets = np.empty(len(sizes) + 1, np.int64)
+        scratch = np.empty(2 * scanning.SCRATCH_BYTES, np.uint8)
+        scanning.scan_texts(data, sizes, self._options, tables(), scratch, keys, places, offsets)
+        if self.stop_words or self.max_length:
+            _trim(keys, places, offsets, self._stop_keys, self.max_length or len(keys))
+        count = offsets[-1]
+        return Scan(data, Tokens(keys[:count], offsets), places[:count])
+
+    def spell(self, scan: Scan, positions: Array) -> list[str]:
+        """The normal forms of some of a scan's tokens. The scan must have spans."""
+        out = np.empty(len(positions) * scanning.SCRATCH_BYTES, np.uint8)
+        codes = np.empty(scanning.LONGEST_TOKEN, np.int32)
+        spans = scan.spans[positions]
+        size = scanning.spell_tokens(scan.data, spans, self._options, tables(), codes, out)
+        return out[:size].tobytes().decode().split("\n")[:-1]
+
+    def split(self, text: str) -> list[str]:
+        """One text's tokens, in their normal forms."""
+        scan = self.scan([text], spans=True)
+        return self.spell(scan, np.arange(len(scan.spans)))
+
+    @functools.cached_property
+    def _options(self) -> int:
+        return (
+            scanning.LOWERCASE * self.lowercase
+            | scanning.HTML * self.strip_html
+            | scanning.PUNCTUATION * self.punctuation
+            | scanning.BY_CHARACTERS * (self.tokens == "characters")
+            | scanning.BY_SPACES * (self.tokens == "spaces")
+        )
+
+    @functools.cached_property
+    def _stop_keys(self) -> Array:
+        forms = " ".join(f"{word} {word.title()} {word.upper()}" for word in self.stop_words)
+        return np.unique(Scanner(self.lowercase, tokens="spaces").scan([forms]).keys.ids)
+
+
+def chunks(texts: Sequence[str | None], threads: int) -> list[slice]:
+    """Runs of texts that are each a good amount of work for one thread."""
+    if len(texts) == 1:
+        return [slice(0, 1)]
+    sample = texts[:: len(texts) // 64 + 1]
+    typical = 16 + sum(len(t) for t in sample if isinstance(t, str)) // max(len(sample), 1)
+    most = _CHUNK_CHARACTERS // typical
+    rows = max(1, most // 4, min(most, -(-len(texts) // threads)))
+    return [slice(start, min(start + rows, len(texts))) for start in range(0, len(texts), rows)]
+
+
+@kernel
+def _trim(keys: Array, spans: Array, offsets: Array, stop_keys: Array, most: int) -> None:
+    """Drop stop words, then all but each text's first `most` tokens, in place."""
+    kept = start = 0
+    for text in range(len(offsets) - 1):
+        for token in range(start, offsets[text + 1]):
+            if kept - offsets[text] == most:
+                break
+            stopped = False
+            for i in range(len(stop_keys)):
+                stopped |= stop_keys[i] == keys[token]
+            keys[kept] = keys[token]
+            if len(spans):
+                spans[kept, 0], spans[kept, 1] = spans[token, 0], spans[token, 1]
+            kept += not stopped
+        start, offsets[text + 1] = offsets[text + 1], kept

@@ -1,0 +1,240 @@
+"""The kernels that cut UTF-8 text into tokens and give each a 64-bit key.
+
+A token's key is a hash of its normal form: decomposed, case-folded UTF-8.
+"""
+
+import numpy as np
+
+from overtone.kernels.jit import Array, inline, kernel
+from overtone.kernels.simd import bytes_between, eight_bytes, lowest_bit
+from overtone.text import characters as ch
+from overtone.text.characters import Tables, read_character, trait
+from overtone.text.markup import read_emoticon, skip_tag
+
+# Bits of the `options` argument.
+LOWERCASE, HTML, PUNCTUATION, BY_CHARACTERS, BY_SPACES = 1, 2, 4, 8, 16
+
+PADDING = 96  # bytes that must follow the data, because blocks are read whole
+LONGEST_TOKEN = 96  # code points; the rest of a longer word is passed over
+SCRATCH_BYTES = 4 * LONGEST_TOKEN + 16
+
+_ONE = np.uint64(1)
+_FIRST_BYTES = np.array([(1 << 8 * min(n, 8)) - 1 for n in range(17)], np.uint64)
+_LATER_BYTES = np.array([(1 << 8 * max(n - 8, 0)) - 1 for n in range(17)], np.uint64)
+
+
+@inline
+def _absorb(key: np.uint64, chunk: np.uint64) -> np.uint64:
+    key = (key ^ chunk) * np.uint64(0x9FB21C651E98DF25)
+    return key ^ (key >> np.uint64(29))
+
+
+@inline
+def _absorb_sixteen(key: np.uint64, data: Array, at: int, size: int, case: np.uint64) -> np.uint64:
+    key = _absorb(key, (eight_bytes(data, at) | case) & _FIRST_BYTES[np.uint64(size)])
+    return _absorb(key, (eight_bytes(data, at + 8) | case) & _LATER_BYTES[np.uint64(size)])
+
+
+@inline
+def _key_of(data: Array, at: int, end: int) -> np.uint64:
+    key = np.uint64(0)
+    for i in range(at, end, 16):
+        key = _absorb_sixteen(key, data, i, min(end - i, 16), np.uint64(0))
+    return key
+
+
+@inline
+def _append(codes: Array, count: int, code: int, options: int, tables: Tables) -> int:
+    """Add a character's normal form to codes[:count], keeping marks in canonical order."""
+    source = trait(tables, code, ch.FOLDED if options & LOWERCASE else ch.PLAIN)
+    code = tables.expansions[source] if source else code
+    while code and count < LONGEST_TOKEN:
+        order, place = trait(tables, code, ch.MARK_ORDER), count
+        while order and place and trait(tables, codes[place - 1], ch.MARK_ORDER) > order:
+            codes[place] = codes[place - 1]
+            place -= 1
+        codes[place] = code
+        count += 1
+        source += source > 0
+        code = tables.expansions[source]
+    return count
+
+
+@inline
+def _encode(codes: Array, count: int, out: Array) -> int:
+    size = 0
+    for code in codes[:count]:
+        extra = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000)
+        out[size] = (0xFF80 >> extra) | code >> 6 * extra if extra else code
+        for i in range(1, extra + 1):
+            out[size + i] = 0x80 | (code >> 6 * (extra - i)) & 0x3F
+        size += extra + 1
+    return size
+
+
+@kernel
+def read_token(
+    data: Array, at: int, end: int, options: int, tables: Tables, codes: Array, out: Array
+) -> tuple[int, int]:
+    """Read the token, gap or tag at `at`. Give the size of its normal form in `out`, and its end.
+
+    The size is 0 for what is no token. codes: scratch of LONGEST_TOKEN.
+    """
+    html = options & HTML != 0
+    after = skip_tag(data, at, end) if html and data[at] == ord("<") else at
+    if after > at:
+        return 0, after
+    code, at = read_character(data, at, end, html, tables)
+    kind = trait(tables, code, ch.KIND)
+    if kind == ch.SPACE or kind == ch.IGNORED:
+        return 0, at
+    count = _append(codes, 0, code, options, tables)
+    by_words = not options & (BY_CHARACTERS | BY_SPACES)
+    if kind == ch.PUNCTUATION:
+        mouth, after = read_emoticon(code, data, at, end, html, tables)
+        if mouth and by_words:
+            return _encode(codes, _append(codes, count, mouth, options, tables), out), after
+        if not options & PUNCTUATION:
+            return 0, at
+    in_word = by_words and kind == ch.LETTER
+    while at < end:
+        code, after = read_character(data, at, end, html, tables)
+        following = trait(tables, code, ch.KIND)
+        if following == ch.MARK or following == ch.IGNORED:
+            joins = True
+        elif options & BY_SPACES:
+            joins = following != ch.SPACE
+            joins &= not (html and data[at] == ord("<") and skip_tag(data, at, end) > at)
+            if following == ch.PUNCTUATION and not options & PUNCTUATION:
+                following = ch.IGNORED
+        elif in_word and code == ord("'"):
+            next_code = read_character(data, after, end, html, tables)[0]
+            joins = trait(tables, next_code, ch.KIND) == ch.LETTER
+        else:
+            joins = (in_word and following == ch.LETTER) or (
+                kind == following == ch.FLAG and count == 1
+            )
+        if not joins:
+            break
+        if following != ch.IGNORED:
+            count = _append(codes, count, code, options, tables)
+        at = after
+    return _encode(codes, count, out), at
+
+
+@inline
+def _plain_block(data: Array, at: int, end: int, options: int) -> tuple[np.uint64, np.uint64, int]:
+    """Among the next 64 bytes, the tokens that need no table: short ASCII words, simple marks.
+
+    Gives masks of their first and last bytes, and how many bytes they settle.
+    """
+    word = bytes_between(data, at, 97, 122) | bytes_between(data, at, 65, 90)
+    word |= bytes_between(data, at, 48, 57)
+    simple = bytes_between(data, at, 33, 37) | bytes_between(data, at, 40, 47)
+    simple |= bytes_between(data, at, 62, 63)
+    long_run = word & word >> _ONE
+    for shift in (2, 4, 8):
+        long_run &= long_run >> np.uint64(shift)
+    tokens = word | simple
+    settled = min(lowest_bit(~(tokens | bytes_between(data, at, 0, 32)) | long_run), 63)
+    firsts = (word & ~(word << _ONE)) | simple
+    lasts = (word & ~(word >> _ONE)) | simple
+    if end - at <= settled:  # the separator between texts ends the last token
+        settled = end - at
+    else:
+        # What follows may extend the token that touches it, so leave that token for later.
+        while settled and tokens >> np.uint64(settled - 1) & _ONE:
+            settled -= 1
+            if firsts >> np.uint64(settled) & _ONE:
+                break
+    wanted = (_ONE << np.uint64(settled)) - _ONE
+    if not options & PUNCTUATION:
+        wanted &= word
+    return firsts & wanted, lasts & wanted, settled
+
+
+@kernel
+def scan_texts(
+    data: Array,
+    sizes: Array,
+    options: int,
+    stored_tables: tuple[Array, ...],
+    scratch: Array,
+    keys: Array,
+    spans: Array,
+    offsets: Array,
+) -> None:
+    """Write every token's key, and its span in `data` if `spans` has room.
+
+    data: texts of `sizes` bytes, a space after each, then PADDING. keys: room for a token per
+    byte; spans: (as many or 0, 2); offsets: (texts + 1,); scratch: 2 * SCRATCH_BYTES.
+    """
+    tables = Tables(*stored_tables)
+    normal, codes = scratch[:SCRATCH_BYTES], scratch[SCRATCH_BYTES:].view(np.int32)
+    case = np.uint64(0x2020202020202020 if options & LOWERCASE else 0)
+    by_words = not options & (BY_CHARACTERS | BY_SPACES)
+    count = at = offsets[0] = 0
+    for text in range(len(sizes)):
+        end = previous_end = at + sizes[text]
+        while at < end:
+            if by_words and data[at] < 0x80:
+                firsts, lasts, settled = _plain_block(data, at, end, options)
+                while firsts:
+                    start, stop = at + lowest_bit(firsts), at + lowest_bit(lasts) + 1
+                    keys[np.uint64(count)] = _absorb_sixteen(
+                        np.uint64(0), data, start, stop - start, case
+                    )
+                    if len(spans):
+                        spans[count, 0], spans[count, 1] = start, stop
+                    count += 1
+                    firsts &= firsts - _ONE
+                    lasts &= lasts - _ONE
+                at += settled
+                if settled:
+                    continue
+            size, stop = read_token(data, at, end, options, tables, codes, normal)
+            if size:
+                if options & BY_CHARACTERS and previous_end < at:
+                    keys[count] = _absorb(_absorb(np.uint64(0), np.uint64(32)), np.uint64(0))
+                    if len(spans):
+                        spans[count, 0], spans[count, 1] = at, at
+                    count += 1
+                keys[count] = _key_of(normal, 0, size)
+                if len(spans):
+                    spans[count, 0], spans[count, 1] = at, stop
+                count += 1
+                previous_end = stop
+            at = stop
+        offsets[text + 1] = count
+        at = end + 1
+
+
+@kernel
+def spell_tokens(
+    data: Array,
+    spans: Array,
+    options: int,
+    stored_tables: tuple[Array, ...],
+    codes: Array,
+    out: Array,
+) -> int:
+    """Write the normal form of the token at each span, a newline after each. Give the size."""
+    tables = Tables(*stored_tables)
+    size = 0
+    for token in range(len(spans)):
+        start, stop = spans[token, 0], spans[token, 1]
+        if start == stop:  # the gap between words, when reading by characters
+            out[size] = 32
+            size += 1
+        else:
+            size += read_token(data, start, stop, options, tables, codes, out[size:])[0]
+        out[size] = 10
+        size += 1
+    return size
+
+
+@kernel
+def key_lines(lines: Array, ends: Array, keys: Array) -> None:
+    """The key of each token in `lines`, as spell_tokens wrote them. PADDING must follow."""
+    for line in range(len(ends)):
+        keys[line] = _key_of(lines, ends[line - 1] + 1 if line else 0, ends[line])

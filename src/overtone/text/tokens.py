@@ -1,0 +1,47 @@
+"""Many texts' tokens as one flat array, with no padding."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from overtone.kernels.arrays import offsets_of
+from overtone.kernels.jit import Array, kernel
+
+
+@dataclass(frozen=True, slots=True)
+class Tokens:
+    ids: Array  # (tokens,) all texts end to end
+    offsets: Array  # (texts + 1,) int64: text i is ids[offsets[i] : offsets[i + 1]]
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def lengths(self) -> Array:
+        return self.offsets[1:] - self.offsets[:-1]
+
+    def take(self, rows: Array) -> "Tokens":
+        starts = self.offsets[:-1][rows]
+        offsets = offsets_of(self.offsets[1:][rows] - starts)
+        ids = np.empty(offsets[-1], self.ids.dtype)
+        _copy_runs(self.ids, starts, offsets, ids)
+        return Tokens(ids, offsets)
+
+    def slice(self, rows: slice) -> "Tokens":
+        """Consecutive texts, without copying their ids."""
+        offsets = self.offsets[rows.start : rows.stop + 1]
+        return Tokens(self.ids[offsets[0] : offsets[-1]], offsets - offsets[0])
+
+    @staticmethod
+    def join(parts: Sequence["Tokens"]) -> "Tokens":
+        lengths = np.concatenate([part.lengths for part in parts])
+        return Tokens(np.concatenate([part.ids for part in parts]), offsets_of(lengths))
+
+
+@kernel
+def _copy_runs(source: Array, starts: Array, offsets: Array, out: Array) -> None:
+    for run in range(len(starts)):
+        target, origin = out[offsets[run] : offsets[run + 1]], source[starts[run] :]
+        for i in range(len(target)):
+            target[i] = origin[i]

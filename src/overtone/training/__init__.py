@@ -1,0 +1,1 @@
+"""From examples to a Model: hold-out, fit, calibration and refit."""
