@@ -48,6 +48,11 @@ def plain_form(character: str) -> str:
     return canonical
 
 
+def fold(character: str) -> str:
+    """Marks stay marks: the Greek iota subscript would fold to a letter, and escape ordering."""
+    return character if unicodedata.combining(character) else character.casefold()
+
+
 def entity_key(name: str) -> int:
     key = 0
     for byte in name.encode():
@@ -61,7 +66,7 @@ def main() -> None:
     for code in range(0x110000):
         character = chr(code)
         plain = plain_form(character)
-        folded = unicodedata.normalize("NFD", plain.casefold())
+        folded = unicodedata.normalize("NFD", "".join(map(fold, plain)))
         traits[code, ch.KIND] = kind_of(plain[0])
         traits[code, ch.MARK_ORDER] = unicodedata.combining(character)
         for column, form in ((ch.PLAIN, plain), (ch.FOLDED, folded)):

@@ -49,9 +49,7 @@ def print_confusion(metrics: "Metrics") -> None:
 def print_checks(info: "Info") -> None:
     """What was measured when the model was trained."""
     if info.validation:
-        print(
-            f"\nOn your {info.validation.metrics.rows:,} validation rows, which helped to calibrate it:"
-        )
+        print(f"\nOn your {info.validation.metrics.rows:,} validation rows, used to calibrate it:")
         _print_check(info.validation)
     if check := info.held_out:
         rows = f"{check.metrics.rows:,}"

@@ -39,7 +39,7 @@ def _options(
 
 
 def main() -> None:
-    log.addHandler(Notices())
+    log.handlers = [Notices()]
     log.setLevel(logging.INFO)
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     try:

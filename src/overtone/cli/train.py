@@ -34,7 +34,7 @@ def train(
     check_output(output, data, valid, test)
     examples = read(data, text=text, label=label, group=group)
     given_valid, given_test = (
-        path and read(path, text=text, label=label) for path in (valid, test)
+        read(path, text=text, label=label) if path else None for path in (valid, test)
     )
     with progress_bar() as progress:
         trained = train_on(

@@ -24,7 +24,8 @@ class Lesson:
 
     @property
     def shape(self) -> "Shape":
-        return Shape(*self.targets.matrix.shape, float(self.corpus.tokens.lengths.mean()))
+        rows, classes = self.targets.matrix.shape
+        return Shape(rows, classes, float(self.corpus.tokens.lengths.mean()))
 
     def batch(self, vocabulary: Vocabulary) -> Batch:
         return Batch(self.corpus.texts, self.corpus.encode(vocabulary))

@@ -44,15 +44,22 @@ class KeyIndex:
 
 
 @inline
-def find_slot(pilots: Array, slot_count: int, key: np.uint64) -> np.uint64:
-    """The only slot that can hold the key. The caller checks whether it does."""
-    spread = key * _SPREAD
-    return _displace(spread, pilots[_scale(spread, len(pilots))], slot_count)
+def find_slots(pilots: Array, slot_count: int, keys: Array, slots: Array) -> None:
+    """Write the only slot that can hold each key. The caller checks whether it does.
+
+    In three loops, because the first and the last then run on vectors.
+    """
+    for k in range(len(keys)):
+        slots[k] = _scale(keys[k] * _SPREAD, len(pilots))
+    for k in range(len(keys)):
+        slots[k] = pilots[slots[k]]
+    for k in range(len(keys)):
+        slots[k] = _displace(keys[k] * _SPREAD, slots[k], slot_count)
 
 
 @inline
 def _scale(hashed: np.uint64, count: int) -> np.uint64:
-    return ((hashed >> _HALF) * np.uint64(count)) >> _HALF
+    return ((hashed >> _HALF) * np.uint64(np.uint32(count))) >> _HALF
 
 
 @inline

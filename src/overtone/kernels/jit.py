@@ -9,11 +9,13 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import numpy as np
 from numba.core.caching import FunctionCache
 from numba.core.dispatcher import Dispatcher
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+signed: Any = np.int64  # Numba makes floats of sums that mix signed and unsigned 64-bit integers
 Kernel = Callable[..., Any]
 
 # Kernels never allocate: callers pass outputs and scratch space. Turning Numba's runtime off

@@ -4,7 +4,7 @@ import numpy as np
 
 from overtone.kernels.arrays import aligned_empty, round_up
 from overtone.kernels.jit import Array, inline, kernel
-from overtone.kernels.simd import FLOATS, load, multiply_add, splat, store
+from overtone.kernels.simd import FLOATS, load, load_every, multiply_add, splat, store
 
 ROWS_AT_ONCE = 8  # enough independent sums to hide the latency of a multiply-add
 
@@ -38,9 +38,15 @@ def pack_columns(weights: Array, first: int, stride: int, count: int, panel: Arr
 
     weights: (rows, depth); panel: (depth, FLOATS). Columns past `count` become zero.
     """
-    for lane in range(FLOATS):
-        for d in range(weights.shape[1]):
-            panel[d, lane] = weights[first + lane * stride, d] if lane < count else 0
+    depth = weights.shape[1]
+    if count >= FLOATS:
+        for d in range(depth):
+            store(panel, d * FLOATS, load_every(weights, first * depth + d, stride * depth))
+    else:
+        panel[:] = 0
+        for lane in range(count):
+            for d in range(depth):
+                panel[d, lane] = weights[first + lane * stride, d]
 
 
 @kernel

@@ -65,6 +65,21 @@ def load(typing: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
+def load_every(typing: Any, array: Any, index: Any, step: Any) -> Any:
+    """A vector of the values that lie `step` apart."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vector = context.get_value_type(signature.return_type)(None)
+        place = _pointer(context, builder, signature, args, vector.type.element)
+        for lane in range(vector.type.count):
+            vector = builder.insert_element(vector, builder.load(place), ir.IntType(32)(lane))
+            place = builder.gep(place, [args[2]])
+        return vector
+
+    return Vector(array.dtype)(array, index, types.intp), generate
+
+
+@intrinsic
 def store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         builder.store(args[2], _pointer(context, builder, signature, args, args[2].type), align=1)
@@ -140,6 +155,16 @@ def lowest_bit(typing: Any, mask: Any) -> Any:
     """The position of a mask's lowest set bit, or 64 if it has none."""
     defined_at_zero = ir.IntType(1)(0)
     return types.int64(types.uint64), lambda _, b, __, args: b.cttz(args[0], defined_at_zero)
+
+
+@intrinsic
+def highest_bit(typing: Any, mask: Any) -> Any:
+    """The position of a mask's highest set bit, or -1 if it has none."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.sub(args[0].type(63), builder.ctlz(args[0], ir.IntType(1)(0)))
+
+    return types.int64(types.uint64), generate
 
 
 @intrinsic

@@ -108,6 +108,7 @@ def _assemble(header: _Header, tensors: dict[str, Array], threads: int) -> Pipel
     info = header.info
     require(header.checksum == _checksum(tensors), "its weights do not match their checksum")
     require(header.scanner_version == SCANNER_VERSION, "its scanner version is unknown")
+    require((header.scanner.max_length or 1) > 0, "its maximum length is impossible")
     require(2 <= len(info.classes) == len(info.data.class_shares), "its classes do not add up")
     outputs = output_count(len(info.classes), info.multilabel)
     require(len(header.bias) == outputs, "its outputs do not fit its classes")

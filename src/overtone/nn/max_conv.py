@@ -13,6 +13,7 @@ from overtone.kernels.arrays import aligned_empty, round_up
 from overtone.kernels.jit import Array
 from overtone.kernels.matmul import ROWS_AT_ONCE
 from overtone.kernels.simd import FLOATS
+from overtone.kernels.sparse import sum_rows
 from overtone.kernels.threads import parallel_map
 from overtone.nn import max_conv_kernels as kernels
 
@@ -118,19 +119,32 @@ class _Fused(torch.autograd.Function):
     @torch.autograd.function.once_differentiable
     def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor | None, ...]:
         vectors, weight = (saved.detach().numpy() for saved in ctx.saved_tensors)
-        by_filter = upstream.contiguous().numpy()
+        winners, tiles, spaced = ctx.route
+        room = len(upstream) * len(weight) + 1
+        taps, factors = np.empty((2, room), np.uint32), np.empty(room, np.float32)
+        active = np.empty(len(upstream) + 1, np.int64)
+        listed = kernels.list_taps(
+            upstream.contiguous().numpy(),
+            winners,
+            tiles,
+            spaced,
+            len(vectors),
+            active,
+            taps,
+            factors,
+        )
+        sides = vectors, weight
 
-        def gradient(to_weight: bool) -> Tensor | None:
-            if not ctx.needs_input_grad[to_weight]:
+        def gradient(side: int) -> Tensor | None:
+            """A word's gradient sums the rows of weight that met it, and the other way round."""
+            if not ctx.needs_input_grad[side]:
                 return None
-            source, target = (vectors, weight) if to_weight else (weight, vectors)
-            result = aligned_empty(target.shape, np.float32)
-            result.fill(0)
-            active = np.empty(len(by_filter) + 1, np.int64)
-            kernels.backward(by_filter, *ctx.route, source, to_weight, len(vectors), active, result)
-            return torch.from_numpy(result)
+            own, other = taps[side, :listed], taps[1 - side, :listed]
+            return torch.from_numpy(
+                sum_rows(own, other, factors, sides[1 - side], len(sides[side]))
+            )
 
-        return *parallel_map(gradient, (False, True), ctx.threads), None, None, None
+        return *parallel_map(gradient, (0, 1), ctx.threads), None, None, None
 
 
 def _equal_shares(tiles: Array, threads: int) -> list[slice]:

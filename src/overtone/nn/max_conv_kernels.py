@@ -6,9 +6,9 @@ Filter f of a tile has `width` consecutive rows of weight, one for each tap.
 
 import numpy as np
 
-from overtone.kernels.jit import Array, inline, kernel
+from overtone.kernels.jit import Array, inline, kernel, signed
 from overtone.kernels.matmul import multiply_panels, pack_columns
-from overtone.kernels.simd import FLOATS, load, multiply_add, splat, store, where_greater
+from overtone.kernels.simd import FLOATS, load, splat, store, where_greater
 
 
 @kernel
@@ -95,32 +95,22 @@ def forward(
                 _best_window(products, spaced, first, last, width, maxima, winners, at)
 
 
-@inline
-def _add_scaled(target: Array, source: Array, factor: np.float32) -> None:
-    whole = len(target) - len(target) % FLOATS
-    for d in range(0, whole, FLOATS):
-        store(target, d, multiply_add(splat(factor), load(source, d), load(target, d)))
-    if whole < len(target):
-        for d in range(whole, len(target)):
-            target[d] += factor * source[d]
-
-
 @kernel
-def backward(
+def list_taps(
     upstream: Array,
     winners: Array,
     tiles: Array,
     spaced: Array,
-    source: Array,
-    to_weight: bool,
     words: int,
     active: Array,
-    gradient: Array,
-) -> None:
-    """Add the gradient of the weight (source: vectors) or of the vectors (source: weight).
+    taps: Array,
+    factors: Array,
+) -> int:
+    """List the (word, row of weight) pairs of the winning windows, with the gradient of each.
 
-    Only each filter's winning window has any. upstream: (texts, filters); active: (texts + 1,).
+    upstream: (texts, filters); active: scratch of texts + 1; taps: (2, room). Gives their number.
     """
+    listed = np.uint64(0)
     for number in range(len(tiles)):
         width, first_filter, first_row = tiles[number, 0], tiles[number, 1], tiles[number, 3]
         for lane in range(tiles[number, 2]):
@@ -129,12 +119,9 @@ def backward(
                 active[count] = text
                 count += upstream[text, first_filter + lane] != 0
             for text in active[:count]:
-                factor = upstream[text, first_filter + lane]
+                window = spaced[winners[number, text, lane] :]
                 for tap in range(width):
-                    word = spaced[winners[number, text, lane] + tap]
-                    row = first_row + lane * width + tap
-                    if word < words:
-                        target, origin = (
-                            (row, np.int64(word)) if to_weight else (np.int64(word), row)
-                        )
-                        _add_scaled(gradient[target], source[origin], factor)
+                    taps[0, listed], taps[1, listed] = window[tap], first_row + lane * width + tap
+                    factors[listed] = upstream[text, first_filter + lane]
+                    listed += np.uint64(window[tap] < words)
+    return signed(listed)

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from overtone.kernels.jit import Array, kernel
+from overtone.kernels.jit import Array, kernel, signed
 from overtone.runtime.predictor import Batch
 from overtone.text.tokens import Tokens
 from overtone.text.vocabulary import UNKNOWN
@@ -66,4 +66,4 @@ def _renumber(ids: Array, places: Array, rows: Array, renumbered: Array) -> int:
         count += np.uint64(used)
     for token in range(len(ids)):
         renumbered[token] = places[ids[token]]
-    return np.int64(count)
+    return signed(count)

@@ -91,7 +91,8 @@ def _lay_out(banks: Sequence[Array], steps: Array) -> tuple[Array, Array]:
 
     Gives each block's (width, first column, first filter), and the weights of every column.
     """
-    blocks, columns, first = [], [], 0
+    columns: list[Array] = []
+    blocks, first = [], 0
     for bank in banks:
         for start in range(0, len(bank), BYTES):
             filters = bank[start : start + BYTES]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from overtone.kernels.jit import Array, inline
+from overtone.kernels.jit import Array, inline, signed
 
 SPACE = 0  # separates tokens
 LETTER = 1  # joins its neighbours in a word; digits too
@@ -45,7 +45,7 @@ def tables() -> tuple[Array, ...]:
 
 @inline
 def trait(tables: Tables, code: int, column: int) -> int:
-    return np.int64(tables.traits[tables.blocks[code >> 8], code & 255, column])
+    return signed(tables.traits[tables.blocks[code >> 8], code & 255, column])
 
 
 @inline
@@ -53,7 +53,7 @@ def read_character(data: Array, at: int, end: int, html: bool, tables: Tables) -
     """The character at `at`, in its plain form (’ is ', Ａ is A), and where the next begins."""
     if at >= end:
         return 32, end
-    code, after = np.int64(data[at]), at + 1
+    code, after = signed(data[at]), at + 1
     if code == ord("&") and html:
         code, after = _read_entity(data, at, end, tables)
     elif code >= 0x80:
@@ -64,7 +64,7 @@ def read_character(data: Array, at: int, end: int, html: bool, tables: Tables) -
     if code >= 0x80:
         plain = trait(tables, code, PLAIN)
         if plain and not tables.expansions[plain + 1]:
-            code = tables.expansions[plain]
+            code = signed(tables.expansions[plain])
     return code, after
 
 

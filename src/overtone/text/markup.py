@@ -9,7 +9,8 @@ from overtone.text.characters import KIND, LETTER, Tables, read_character, trait
 _TAG_NAMES = """a abbr article aside b big body br button caption center cite code col dd del div dl
 dt em embed figure font footer form h1 h2 h3 h4 h5 h6 head header hr html i iframe img input ins kbd
 label li link main mark meta nav ol option p pre q s script section select small source span strike
-strong style sub sup table tbody td tfoot th thead title tr tt u ul video wbr blockquote figcaption"""
+strong style sub sup table tbody td tfoot th thead title tr tt u ul video wbr
+blockquote figcaption"""
 _TAGS = np.array([int.from_bytes(name.encode()[-7:]) for name in _TAG_NAMES.split()])
 _LONGEST_TAG = 2000
 

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from overtone.kernels.index import KeyIndex, find_slot
-from overtone.kernels.jit import Array, inline, kernel
+from overtone.kernels.index import KeyIndex, find_slots
+from overtone.kernels.jit import Array, inline, kernel, signed
 from overtone.kernels.threads import even_slices, parallel_map
 from overtone.text.corpus import MIN_TEXTS
 from overtone.text.tokens import Tokens
@@ -66,8 +66,11 @@ class Ngrams:
         found = np.empty(len(tokens.ids) * self.order + 1, np.uint32)
         offsets = np.empty(len(tokens.offsets), np.int64)
         seen = np.zeros(len(self) // 8 + 1 if once else 0, np.uint8)
-        index = self.index
-        _find(tokens.ids, tokens.offsets, self.order, self.words, index.pilots, index.keys, seen, found, offsets)  # fmt: skip
+        windows = np.empty(len(tokens.ids), np.uint64)
+        _find(
+            tokens.ids, tokens.offsets, self.order, self.words,
+            self.index.pilots, self.index.keys, seen, windows, found, offsets,
+        )  # fmt: skip
         return Tokens(found[: offsets[-1]], offsets)
 
     def all_features(self, tokens: Tokens, threads: int, once: bool = True) -> Tokens:
@@ -84,10 +87,9 @@ def _bits_per_word(order: int) -> np.uint64:
 
 
 @inline
-def _push(window: np.uint64, word: int, size: int, bits: np.uint64) -> np.uint64:
-    """The key of the last `size` words, once `word` follows. Ids too large count as unknown."""
-    packed = np.uint64(word) if np.uint64(word) >> bits == 0 else np.uint64(UNKNOWN)
-    return (window & (_ONE << bits * np.uint64(size - 1)) - _ONE) << bits | packed
+def _packed(word: int, bits: np.uint64) -> np.uint64:
+    """A word's part of a key. Ids too large for their bits count as unknown."""
+    return np.uint64(word) if np.uint64(word) >> bits == 0 else np.uint64(UNKNOWN)
 
 
 @kernel
@@ -96,16 +98,17 @@ def _list_once_per_text(
 ) -> int:
     """List each text's distinct n-grams of one size. seen: scratch for one text's hash set."""
     bits, count = _bits_per_word(order), 0
+    earlier = (_ONE << bits * np.uint64(size - 1)) - _ONE
     for text in range(len(offsets) - 1):
         words = ids[offsets[text] : offsets[text + 1]]
         room = 4 * len(words)
         seen[:room] = 0
         window = np.uint64(0)
         for t in range(len(words)):
-            window = _push(window, words[t], size, bits)
+            window = (window & earlier) << bits | _packed(words[t], bits)
             if t + 1 >= size:
                 spread = window * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)
-                slot = np.int64(spread * np.uint64(room) >> np.uint64(32))
+                slot = signed(spread * np.uint64(room) >> np.uint64(32))
                 while seen[slot] != 0 and seen[slot] != window:
                     slot = slot + 1 if slot + 1 < room else 0
                 keys[count] = window
@@ -136,35 +139,39 @@ def _find(
     pilots: Array,
     keys: Array,
     seen: Array,
+    windows: Array,
     found: Array,
     found_offsets: Array,
 ) -> None:
-    """No loop here branches on the data: it writes each candidate, and counts only the hits."""
+    """No loop here branches on the data: each writes every candidate, and counts the keepers."""
     bits = _bits_per_word(order)
     count = np.uint64(0)
     found_offsets[0] = 0
     for text in range(len(offsets) - 1):
-        text_ids, first = ids[offsets[text] : offsets[text + 1]], count
-        for word in text_ids:
-            found[count] = word if word < words else UNKNOWN
-            count += _ONE
-        text_ids = found[first:count]
-        for size in range(2, min(order, len(text_ids)) + 1):
-            window = np.uint64(0)
-            for word in text_ids[: size - 1]:
-                window = _push(window, word, size, bits)
-            for word in text_ids[size - 1 :]:
-                window = _push(window, word, size, bits)
-                slot = find_slot(pilots, len(keys), window)
-                found[count] = np.uint64(words) + slot
-                count += np.uint64(keys[slot] == window)
+        source, first = ids[offsets[text] : offsets[text + 1]], count
+        known = found[first : first + np.uint64(len(source))]
+        for t in range(len(source)):
+            known[t] = source[t] if source[t] < words else UNKNOWN
+        count += np.uint64(len(known))
+        for t in range(len(known)):
+            windows[t] = _packed(known[t], bits)
+        for size in range(2, min(order, len(known)) + 1):
+            last_words, results = known[size - 1 :], found[count:]
+            for t in range(len(last_words)):
+                windows[t] = windows[t] << bits | _packed(last_words[t], bits)
+            find_slots(pilots, len(keys), windows[: len(last_words)], results)
+            for t in range(len(last_words)):
+                slot = results[t]
+                found[count] = words + slot
+                count += np.uint64(keys[slot] == windows[t])
         if len(seen):
             candidates, count = found[first:count], first
             for feature in candidates:
                 byte, bit = np.uint64(feature >> 3), np.uint8(1 << (feature & 7))
+                marks = seen[byte]
+                seen[byte] = marks | bit
                 found[count] = feature
-                count += np.uint64(seen[byte] & bit == 0)
-                seen[byte] |= bit
+                count += np.uint64(marks & bit == 0)
             for feature in found[first:count]:
                 seen[np.uint64(feature >> 3)] = 0
         found_offsets[text + 1] = count

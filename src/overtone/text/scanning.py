@@ -5,8 +5,8 @@ A token's key is a hash of its normal form: decomposed, case-folded UTF-8.
 
 import numpy as np
 
-from overtone.kernels.jit import Array, inline, kernel
-from overtone.kernels.simd import bytes_between, eight_bytes, lowest_bit
+from overtone.kernels.jit import Array, inline, kernel, signed
+from overtone.kernels.simd import bytes_between, eight_bytes, highest_bit, lowest_bit
 from overtone.text import characters as ch
 from overtone.text.characters import Tables, read_character, trait
 from overtone.text.markup import read_emoticon, skip_tag
@@ -47,7 +47,7 @@ def _key_of(data: Array, at: int, end: int) -> np.uint64:
 def _append(codes: Array, count: int, code: int, options: int, tables: Tables) -> int:
     """Add a character's normal form to codes[:count], keeping marks in canonical order."""
     source = trait(tables, code, ch.FOLDED if options & LOWERCASE else ch.PLAIN)
-    code = tables.expansions[source] if source else code
+    code = signed(tables.expansions[source]) if source else code
     while code and count < LONGEST_TOKEN:
         order, place = trait(tables, code, ch.MARK_ORDER), count
         while order and place and trait(tables, codes[place - 1], ch.MARK_ORDER) > order:
@@ -56,7 +56,7 @@ def _append(codes: Array, count: int, code: int, options: int, tables: Tables) -
         codes[place] = code
         count += 1
         source += source > 0
-        code = tables.expansions[source]
+        code = signed(tables.expansions[source])
     return count
 
 
@@ -139,14 +139,11 @@ def _plain_block(data: Array, at: int, end: int, options: int) -> tuple[np.uint6
     settled = min(lowest_bit(~(tokens | bytes_between(data, at, 0, 32)) | long_run), 63)
     firsts = (word & ~(word << _ONE)) | simple
     lasts = (word & ~(word >> _ONE)) | simple
-    if end - at <= settled:  # the separator between texts ends the last token
-        settled = end - at
-    else:
-        # What follows may extend the token that touches it, so leave that token for later.
-        while settled and tokens >> np.uint64(settled - 1) & _ONE:
-            settled -= 1
-            if firsts >> np.uint64(settled) & _ONE:
-                break
+    # What follows may extend the token that touches it, so leave that token for later.
+    last_first = highest_bit(firsts & (_ONE << np.uint64(settled)) - _ONE)
+    touches = signed(tokens << _ONE >> np.uint64(settled) & _ONE)
+    # At the end of a text, the separator that follows it has ended the last token.
+    settled = end - at if end - at <= settled else settled + touches * (last_first - settled)
     wanted = (_ONE << np.uint64(settled)) - _ONE
     if not options & PUNCTUATION:
         wanted &= word

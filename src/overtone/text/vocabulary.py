@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from overtone.kernels.index import KeyIndex, find_slot
+from overtone.kernels.index import KeyIndex, find_slots
 from overtone.kernels.jit import Array, kernel
 from overtone.text.scanning import PADDING, key_lines
 from overtone.text.tokens import Tokens
@@ -59,7 +59,9 @@ def word_keys(lines: bytes) -> Array:
 
 @kernel
 def _look_up(keys: Array, pilots: Array, known: Array, known_ids: Array, ids: Array) -> None:
-    for token in range(len(keys)):
-        slot = find_slot(pilots, len(known), keys[token])
-        candidate = known_ids[slot]
-        ids[token] = candidate if known[slot] == keys[token] else UNKNOWN
+    for first in range(0, len(keys), 1024):  # few enough to stay in the nearest cache
+        wanted, out = keys[first : first + 1024], ids[first : first + 1024]
+        find_slots(pilots, len(known), wanted, out)
+        for token in range(len(wanted)):
+            candidate = known_ids[out[token]]
+            out[token] = candidate if known[out[token]] == wanted[token] else UNKNOWN

@@ -1,0 +1,3 @@
+from overtone.cli.main import main
+
+main()

@@ -1,0 +1,53 @@
+import sys
+from dataclasses import dataclass
+
+import polars as pl
+import pytest
+from hypothesis import settings
+
+import overtone
+from overtone.cli.main import main
+from tests.samples import reviews
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def model():
+    return overtone.train(*reviews(), vectors="random", dim=32, filters=24)
+
+
+@pytest.fixture(scope="session")
+def model_file(model, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "reviews.ovt"
+    model.save(path)
+    return path
+
+
+@pytest.fixture
+def reviews_csv(tmp_path):
+    texts, labels = reviews()
+    pl.DataFrame({"text": texts, "label": labels}).write_csv(tmp_path / "reviews.csv")
+    return tmp_path / "reviews.csv"
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def run(capfd, monkeypatch):
+    """Run the command in this process, which saves each test its start-up."""
+
+    def run(*args):
+        monkeypatch.setattr(sys, "argv", ["overtone", *map(str, args)])
+        capfd.readouterr()
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return Outcome(ended.value.code, *capfd.readouterr())
+
+    return run

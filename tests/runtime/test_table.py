@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+import torch
+
+from overtone.kernels.arrays import offsets_of
+from overtone.nn import MaxConv
+from overtone.runtime.dense import ACTIVATIONS
+from overtone.runtime.predictor import Batch, Frame
+from overtone.runtime.table import TablePredictor, table_part
+from overtone.text.tokens import Tokens
+
+
+@pytest.mark.parametrize("activation", ACTIVATIONS)
+@torch.no_grad()
+def test_the_table_scores_as_the_network_does(activation):
+    torch.manual_seed(0)
+    embeddings, conv = torch.randn(300, 20), MaxConv(20, (1, 2, 3, 4, 7), 70)
+    torch.nn.init.normal_(conv.bias, -1)
+    hidden, output = torch.nn.Linear(350, 19), torch.nn.Linear(19, 3)
+    lengths = np.array([0, 1, 2, 9, 40, 3000])  # the longest comes near the extremes of int8
+    tokens = Tokens(
+        np.random.default_rng(0).integers(1, 300, lengths.sum(), np.uint32), offsets_of(lengths)
+    )
+    pooled = conv(embeddings, tokens.ids, tokens.offsets)
+    activated = pooled if activation == "none" else getattr(torch.nn.functional, activation)(pooled)
+    expected = output(hidden(activated).relu()).numpy()
+
+    layers = [(layer.weight.numpy(), layer.bias.numpy()) for layer in (hidden, output)]
+    banks = [bank.numpy() for bank in conv.banks()]
+    part = table_part(embeddings.numpy(), banks, conv.bias.numpy(), activation, layers, threads=2)
+    scores = np.empty_like(expected)
+    TablePredictor(part, Frame(300, 3, threads=2)).score(Batch([], tokens), scores)
+    np.testing.assert_allclose(scores, expected, atol=0.01)

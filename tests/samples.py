@@ -1,0 +1,23 @@
+"""Made-up reviews whose labels a model can learn."""
+
+import random
+
+PRAISE = ["great", "lovely", "superb", "reliable", "delightful", "excellent"]
+BLAME = ["awful", "broken", "dreadful", "useless", "flimsy", "terrible"]
+SHRUG = ["average", "ordinary", "middling", "passable", "plain", "standard"]
+FILLER = ["the", "a", "this", "my", "kettle", "lamp", "chair", "phone", "was", "is", "seems"]
+FILLER += ["arrived", "today", "really", "quite", "so", "it"]
+CUES = {"positive": PRAISE, "negative": BLAME, "neutral": SHRUG}
+
+
+def reviews(rows=300, classes=("negative", "positive"), seed=0, noise=0.0):
+    """Texts and labels. `noise` is the share of labels drawn at random."""
+    rng = random.Random(seed)
+    texts, labels = [], []
+    for row in range(rows):
+        label = classes[row % len(classes)]
+        words = rng.choices(FILLER, k=rng.randint(3, 9)) + rng.choices(CUES[label], k=2)
+        rng.shuffle(words)
+        texts.append(" ".join(words))
+        labels.append(rng.choice(classes) if rng.random() < noise else label)
+    return texts, labels

@@ -1,0 +1,166 @@
+import os
+import socket
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import overtone
+from overtone.errors import DataError, SettingError
+from overtone.training import train as training
+from tests.samples import reviews
+
+
+@pytest.mark.parametrize("values", [(0, 1), (False, True), (-1.5, 2.0), ("0", "1")])
+def test_labels_come_back_in_their_type(values, tmp_path):
+    texts, labels = reviews()
+    overtone.train(texts, np.array([values[x == "positive"] for x in labels]), "ngram").save(
+        tmp_path / "m"
+    )
+    predicted = overtone.load(tmp_path / "m").predict(["awful", "great"])
+    assert [(x, type(x)) for x in predicted] == [(x, type(x)) for x in values]
+
+
+def test_sorted_labels_train_as_well_as_shuffled_ones():
+    labels, texts = zip(*sorted(zip(*reviews(600)[::-1], strict=True)), strict=True)
+    model = overtone.train(texts, labels, "cnn", vectors="random", dim=32, epochs=2)
+    assert overtone.evaluate(model, *reviews(200, seed=1)).accuracy > 0.97
+
+
+def test_held_out_rows_are_not_learned_from_and_the_refit_learns_from_all(monkeypatch):
+    jobs, measured = [], []
+    fit, check = training.fit_model, training._check
+    monkeypatch.setattr(
+        training, "fit_model", lambda c, job, *a: jobs.append(job) or fit(c, job, *a)
+    )
+    monkeypatch.setattr(
+        training,
+        "_check",
+        lambda p, rows, *a, **k: measured.append(rows) or check(p, rows, *a, **k),
+    )
+    texts, labels = reviews(200)
+    model = overtone.train(texts + [text.upper() for text in texts], labels * 2, "ngram")
+
+    learn, valid, held_out = (
+        {text.lower() for text in rows.corpus.texts}
+        for rows in (jobs[0].train, jobs[0].valid, measured[0])
+    )
+    assert (
+        len(learn) + len(valid) + len(held_out) == len(learn | valid | held_out) == len(set(texts))
+    )
+    assert len(jobs[1].train) == 400
+    assert model.info.held_out.before_refit
+
+
+def test_a_label_that_only_the_group_gives_away_is_not_credited():
+    rng = np.random.default_rng(0)
+    groups, labels_of_groups = np.arange(2000) % 200, rng.integers(0, 2, 200)
+    texts = [f"product{group} order {row}" for row, group in enumerate(groups)]
+    leaky, honest = (
+        overtone.train(texts, labels_of_groups[groups], "ngram", groups=given).info.held_out.metrics
+        for given in (None, groups)
+    )
+    assert leaky.accuracy > 0.95
+    assert honest.accuracy < 0.7
+
+
+def test_texts_shared_with_a_given_test_set_are_counted():
+    (texts, labels), (new_texts, new_labels) = reviews(), reviews(50, seed=9)
+    check = overtone.train(
+        texts, labels, "ngram", test=(texts[:20] + new_texts, labels[:20] + new_labels)
+    ).info.held_out
+    assert (check.metrics.rows, check.shared_rows, check.unshared.rows) == (70, 20, 50)
+
+
+def test_probabilities_are_calibrated():
+    model = overtone.train(*reviews(4000, noise=0.5), vectors="random", dim=16)
+    metrics = overtone.evaluate(model, *reviews(4000, seed=1, noise=0.5))
+    assert metrics.accuracy > 0.7
+    assert metrics.calibration_error < 0.05
+
+
+def test_hundreds_of_classes():
+    rng = np.random.default_rng(0)
+    labels = np.arange(3000) % 300
+    texts = [f"about topic{label} w{rng.integers(40)} w{rng.integers(40)}" for label in labels]
+    assert (
+        overtone.train(texts, labels, vectors="random", dim=32).info.held_out.metrics.accuracy
+        > 0.95
+    )
+
+
+@pytest.mark.parametrize("vectors", ["random", "pretrained"])
+def test_what_one_text_alone_has_leaves_no_trace(vectors, tmp_path):
+    texts, labels = reviews()
+
+    def words_and_vectors(secret):
+        model = overtone.train(
+            [*texts, secret, secret], [*labels, "negative", "negative"], vectors=vectors, dim=16
+        )
+        model.save(tmp_path / "m.ovt")
+        assert b"zorblatt" not in (tmp_path / "m.ovt").read_bytes()
+        words = model.pipeline.vocabulary.words
+        table, linear = (part.tensors for part in model.pipeline.parts)
+        rare = [
+            table["embeddings"][2 + words.index(w)].tolist()
+            for w in ("margaret", "boston")
+            if w in words
+        ]
+        return words, rare, linear["keys"].tolist()
+
+    assert words_and_vectors("Margaret Zorblatt of Boston") == words_and_vectors(
+        "Peter Quuxley in Denver"
+    )
+
+
+def test_pretrained_vectors_give_meaning_to_words_that_training_lacks():
+    model = overtone.train(*reviews(), "cnn")
+    assert model.info.settings["vectors"] == "hf:intfloat/e5-small-v2"
+    assert model.predict(["it was wonderful", "it was horrible"]) == ["positive", "negative"]
+
+
+def test_without_a_network_training_says_so_and_goes_on(reviews_csv, tmp_path):
+    with socket.socket() as closed:  # bound and never listening, so that it refuses
+        closed.bind(("127.0.0.1", 0))
+        hub = {
+            "HF_HUB_CACHE": str(tmp_path),
+            "HF_ENDPOINT": f"http://127.0.0.1:{closed.getsockname()[1]}",
+        }
+        command = [sys.executable, "-m", "overtone", "train", reviews_csv, "-o", tmp_path / "m.ovt"]
+        done = subprocess.run(
+            command, env=os.environ | hub, capture_output=True, text=True, check=True
+        )
+    assert done.stderr.count("starting from random") == 1
+    assert overtone.load(tmp_path / "m.ovt").info.settings["vectors"] == "random"
+
+
+@pytest.mark.parametrize(
+    ("texts", "labels", "message"),
+    [
+        (reviews()[0], ["same"] * 300, "at least two classes"),
+        (["good", "bad"] * 50, [1, 0] * 50, "only 2 different texts"),
+        (reviews()[0], range(300), "look like ids"),
+        (reviews()[0], [0, 1], "300 texts but 2 labels"),
+        ([], [], "No row"),
+    ],
+)
+def test_data_that_cannot_be_learned_gets_a_message(texts, labels, message):
+    with pytest.raises(DataError, match=message):
+        overtone.train(texts, labels)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"epoch": 3}, 'Did you mean "epochs"'),
+        ({"model": "hybird"}, 'Did you mean "hybrid"'),
+        ({"dropout": 1.5}, "less than 1"),
+        ({"widths": "0,2"}, "widths"),
+        ({"threads": 0}, "threads"),
+        ({"lr": 1e30, "vectors": "random"}, "learning rate is too high"),
+    ],
+)
+def test_bad_settings_get_a_message(settings, message):
+    with pytest.raises(SettingError, match=message):
+        overtone.train(*reviews(), **settings)
