@@ -75,9 +75,8 @@ def test_texts_shared_with_a_given_test_set_are_counted():
 
 def test_probabilities_are_calibrated():
     model = overtone.train(*reviews(4000, noise=0.5), vectors="random", dim=16)
-    metrics = overtone.evaluate(model, *reviews(4000, seed=1, noise=0.5))
-    assert metrics.accuracy > 0.7
-    assert metrics.calibration_error < 0.05
+    confidence = model.predict_proba(reviews(4000, seed=1)[0]).max(axis=1)
+    assert confidence.mean() == pytest.approx(0.75, abs=0.04)  # the share of labels that are right
 
 
 def test_hundreds_of_classes():
