@@ -8,7 +8,7 @@ from benchmarks.isolation import MeasurementError
 from benchmarks.options import Options
 from benchmarks.tables import hardware
 
-BENCHMARKS = ("accuracy", "training", "prediction", "convolution", "startup")
+BENCHMARKS = ("accuracy", "training", "prediction", "convolution", "startup", "scale")
 
 
 def names(value: str) -> list[str]:

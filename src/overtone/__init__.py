@@ -6,18 +6,20 @@ from typing import TYPE_CHECKING, Any
 from overtone.errors import OvertoneError
 
 if TYPE_CHECKING:
+    from overtone.data.reading import read
     from overtone.model.evaluate import evaluate
     from overtone.model.model import Model, load
     from overtone.training.train import train
 
 __version__ = "0.1.0"
-__all__ = ["Model", "OvertoneError", "evaluate", "load", "train"]
+__all__ = ["Model", "OvertoneError", "evaluate", "load", "read", "train"]
 
 # Imported on first use, so that `overtone --help` and prediction pay only for what they need.
 _HOMES = {
     "Model": "overtone.model.model",
     "evaluate": "overtone.model.evaluate",
     "load": "overtone.model.model",
+    "read": "overtone.data.reading",
     "train": "overtone.training.train",
 }
 

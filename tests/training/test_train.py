@@ -163,3 +163,24 @@ def test_data_that_cannot_be_learned_gets_a_message(texts, labels, message):
 def test_bad_settings_get_a_message(settings, message):
     with pytest.raises(SettingError, match=message):
         overtone.train(*reviews(), **settings)
+
+
+@pytest.mark.parametrize("family", ["hybrid", "cnn", "ngram"])
+def test_a_rare_class_is_still_predicted(family):
+    texts, labels = reviews(2000, ("positive",) * 99 + ("negative",))
+    model = overtone.train(
+        texts, labels, family, **({} if family == "ngram" else {"vectors": "random"})
+    )
+    assert overtone.evaluate(model, *reviews(200, seed=1)).classes[0].recall > 0.7
+
+
+def test_balanced_weights_go_further_for_a_rare_class():
+    data = reviews(3000, ("positive",) * 19 + ("negative",))
+    data = [*data[0], *reviews(450, ("negative",), seed=2)[0]], [*data[1], *["positive"] * 450]
+    plain, balanced = (
+        overtone.evaluate(
+            overtone.train(*data, "ngram", class_weight=weight), *reviews(200, seed=1)
+        )
+        for weight in ("none", "balanced")
+    )
+    assert balanced.classes[0].recall > plain.classes[0].recall + 0.3

@@ -1,23 +1,25 @@
+from dataclasses import replace
+
 from overtone.cli import options
 from overtone.cli.figures import print_confusion, print_headline
+from overtone.cli.files import Requested, reads_files
 from overtone.cli.terminal import print_table
 
 
+@reads_files(labelled=True)
 def evaluate(
+    request: Requested,
     model: options.ModelFile,
     data: options.Data,
-    text: options.Text = None,
-    label: options.Label = None,
-    group: options.Group = None,
     threads: options.Threads = None,
     json: options.Json = False,
 ) -> None:
     """Measure a model on labelled texts."""
     import overtone
-    from overtone.data.reading import read
+    from overtone.data.reading import read_file
 
     loaded = overtone.load(model, threads)
-    examples = read(data, text=text, label=label, group=group)
+    examples = read_file(data, replace(request(), like=loaded.info.data.origin)).examples
     metrics = overtone.evaluate(loaded, examples.texts, examples.labels, examples.groups)
     if json:
         print(metrics.model_dump_json(indent=2))

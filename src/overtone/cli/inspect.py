@@ -1,10 +1,66 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
 from overtone.cli import options
 from overtone.cli.figures import print_checks
+from overtone.cli.files import Requested, reads_files
 from overtone.cli.terminal import print_table
 
+_MOST_LABELS = 30
 
-def inspect(model: options.ModelFile, json: options.Json = False) -> None:
-    """Show what a model is, and how it was made."""
+
+@reads_files(labelled=True)
+def inspect(
+    request: Requested,
+    path: Annotated[Path, Argument(metavar="DATA|MODEL")],
+    json: options.Json = False,
+) -> None:
+    """Show what is in a data file, or what a model is and how it was made."""
+    from overtone.model.file import is_model
+
+    if is_model(path) or path.suffix == ".ovt":
+        _inspect_model(path, json)
+    else:
+        _inspect_data(path, request, json)
+
+
+def _inspect_data(path: Path, request: Requested, json: bool) -> None:
+    from overtone.data.reading import read_file
+    from overtone.data.summary import summarise
+
+    found = summarise(read_file(path, request(), labelled=False))
+    if json:
+        print(found.model_dump_json(indent=2))
+        return
+    facts = [
+        ("Rows", f"{found.rows:,}"),
+        ("Columns", ", ".join(found.columns)),
+        ("Text", " + ".join(found.text_columns)),
+        ("Label", (found.label_column or "none found") + " (several a row)" * found.multilabel),
+        ("Characters", ", ".join(f"{name} {n:,}" for name, n in found.characters.items())),
+        ("Blank texts", f"{found.blank_texts:,}"),
+        ("Missing labels", f"{found.missing_labels:,}"),
+        ("Repeated texts", f"{found.repeats:,}"),
+        ("Texts with conflicting labels", f"{found.conflicts:,}"),
+    ]
+    print_table(None, facts, left=2)
+    counts = [
+        (label, f"{rows:,}", f"{found.labels.get(label, 0):,}")
+        for label, rows in found.labels_with_blanks.items()
+    ]
+    if counts:
+        rest = [(f"and {len(counts) - _MOST_LABELS:,} more", "", "")] * (len(counts) > _MOST_LABELS)
+        print()
+        print_table(["label", "rows", "with a text"], counts[:_MOST_LABELS] + rest)
+    if found.conflicts:
+        print()
+        conflicts = [(", ".join(c.labels), c.text[:70]) for c in found.conflict_examples]
+        print_table(["conflicting labels", "text"], conflicts, left=2)
+
+
+def _inspect_model(model: Path, json: bool) -> None:
     import overtone
 
     loaded = overtone.load(model)

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 import sys
 from typing import Annotated
 
@@ -42,6 +43,8 @@ def main() -> None:
     log.handlers = [Notices()]
     log.setLevel(logging.INFO)
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that half-written files go
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app()
     except OvertoneError as error:

@@ -8,16 +8,14 @@ from typer import Argument, Option
 from overtone.errors import SettingError
 
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file that `overtone train` wrote.")]
-Data = Annotated[Path, Argument(metavar="DATA", help="A file of texts and labels.")]
-Text = Annotated[list[str] | None, Option("--text", metavar="COLUMN", help="The column of texts.")]
-Label = Annotated[str | None, Option("--label", metavar="COLUMN", help="The column of labels.")]
-Group = Annotated[
-    str | None,
-    Option(
-        "--group",
-        metavar="COLUMN",
-        help="Rows that share this (a product, an author) stay together.",
-    ),
+Data = Annotated[Path, Argument(metavar="DATA", help="A file or folder of texts and labels, or -.")]
+RowsOutput = Annotated[
+    Path | None,
+    Option("-o", "--output", metavar="OUT", help="A .csv, .tsv, .xlsx, .jsonl or .parquet file."),
+]
+Verbatim = Annotated[
+    bool,
+    Option("--verbatim", help="Do not guard CSV cells that a spreadsheet would run as formulas."),
 ]
 Set = Annotated[
     list[str] | None,

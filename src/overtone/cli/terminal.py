@@ -42,9 +42,9 @@ def print_table(
 
 
 @contextlib.contextmanager
-def progress_bar() -> Iterator[Progress]:
+def progress_bar(shown: bool = True) -> Iterator[Progress]:
     """A bar for the current stage, if stderr is a terminal."""
-    if not sys.stderr.isatty():
+    if not (shown and sys.stderr.isatty()):
         yield Progress()
         return
     from rich import console, progress

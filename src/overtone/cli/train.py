@@ -1,4 +1,5 @@
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -6,35 +7,37 @@ from typer import Option
 
 from overtone.cli import options
 from overtone.cli.figures import print_checks
+from overtone.cli.files import Requested, reads_files
 from overtone.cli.terminal import progress_bar, visible
 
 
+@reads_files(labelled=True)
 def train(
+    request: Requested,
     data: options.Data,
     output: Annotated[Path, Option("-o", "--output", metavar="MODEL", help="Where to save it.")],
     model: Annotated[str, Option(metavar="NAME", help="One of `overtone models`.")] = "hybrid",
     settings: options.Set = None,
     valid: Annotated[Path | None, Option(metavar="DATA", help="Rows to calibrate on.")] = None,
     test: Annotated[Path | None, Option(metavar="DATA", help="Rows to measure on.")] = None,
-    text: options.Text = None,
-    label: options.Label = None,
-    group: options.Group = None,
     seed: options.Seed = 0,
     threads: options.Threads = None,
     json: options.Json = False,
 ) -> None:
     """Train a classifier, and measure it on rows that it has not seen."""
+    from overtone.data.label_rules import LabelRules
     from overtone.data.output import check_output
-    from overtone.data.reading import read
+    from overtone.data.reading import read_file
     from overtone.training.recipes import choose
     from overtone.training.train import train_on
 
     started = time.perf_counter()
     choice = choose(model, options.pairs(settings, "--set"))
     check_output(output, data, valid, test)
-    examples = read(data, text=text, label=label, group=group)
+    examples = read_file(data, request()).examples
+    alike = replace(request(), like=examples.origin, rules=LabelRules(), group=None)
     given_valid, given_test = (
-        read(path, text=text, label=label) if path else None for path in (valid, test)
+        read_file(path, alike).examples if path else None for path in (valid, test)
     )
     with progress_bar() as progress:
         trained = train_on(

@@ -13,12 +13,21 @@ from overtone.progress import log
 
 
 @dataclass(frozen=True)
+class Origin:
+    """How examples were read from their file. A model keeps it, to read the next export alike."""
+
+    text_columns: list[str] = field(default_factory=list)
+    label_column: str | None = None
+    stars: bool = False
+    renames: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, repr=False)
 class Examples:
     texts: list[str]
     labels: list[Any]
     groups: list[Any] | None = None
-    text_columns: list[str] = field(default_factory=list)
-    label_column: str | None = None
+    origin: Origin = field(default_factory=Origin)
 
     @classmethod
     def of(cls, texts: Any, labels: Any, groups: Any = None) -> "Examples":
@@ -34,6 +43,13 @@ class Examples:
 
     def __len__(self) -> int:
         return len(self.texts)
+
+    def __repr__(self) -> str:
+        return f"<overtone examples: {len(self):,} rows>"
+
+    @property
+    def multilabel(self) -> bool:
+        return any(isinstance(label, list | tuple | set) for label in self.labels)
 
     def usable(self) -> "Examples":
         """Without the rows that lack a text or a label, which are counted aloud."""

@@ -12,15 +12,20 @@ from overtone.errors import DataError
 from overtone.kernels.jit import Array
 
 MAX_CLASSES = 2000
-_NUMBER = re.compile(r"[+-]?(0|[1-9][0-9]{0,30})([.,][0-9]{1,30})?")
+_NUMBER = re.compile(r"[+-]?(0|[1-9][0-9]{0,30})([.,][0-9]{1,30})?(e[+-][0-9]{2})?")
 
 
 def label_key(label: Any) -> str:
     """One spelling for all that mean the same: "Positive" and "positive "; 1, "1.0" and "1,0"."""
     text = " ".join(unicodedata.normalize("NFKC", str(label)).split()).casefold()
+    text = text.rstrip(".") or text
     return (
         f"{Decimal(text.replace(',', '.')).normalize() + 0:f}" if _NUMBER.fullmatch(text) else text
     )
+
+
+def is_number(key: str) -> bool:
+    return _NUMBER.fullmatch(key) is not None
 
 
 def find_classes(labels: Sequence[Any]) -> list[Any]:
@@ -28,7 +33,9 @@ def find_classes(labels: Sequence[Any]) -> list[Any]:
     try:
         distinct = [x.item() if isinstance(x, np.generic) else x for x in dict.fromkeys(labels)]
     except TypeError:
-        raise DataError("Each row needs one label: a string, a number or a bool.") from None
+        raise DataError(
+            "Some rows have several labels, and training needs one for each row."
+        ) from None
     for label in distinct:
         if not isinstance(label, str | int | float):
             raise DataError(
@@ -63,5 +70,5 @@ def encode_labels(labels: Sequence[Any], classes: Sequence[Any]) -> tuple[Array,
 
 def _order(label: Any) -> tuple[bool, float, str, str]:
     key = label_key(label)
-    numeric = _NUMBER.fullmatch(key) is not None
+    numeric = is_number(key)
     return not numeric, float(key) if numeric else 0, key, str(label)

@@ -18,6 +18,8 @@ def check_output(path: Path, *inputs: Path | None) -> None:
         raise DataError(f"The folder {path.parent} does not exist. Make it, or write elsewhere.")
     if not os.access(path if path.exists() else path.parent, os.W_OK):
         raise DataError(f"There is no permission to write {path}. Write elsewhere.")
+    if any(s and s.is_dir() and path.resolve().is_relative_to(s.resolve()) for s in inputs):
+        raise DataError(f"{path} is inside the folder being read. Write it elsewhere.")
     if path.exists() and any(
         source and source.exists() and path.samefile(source) for source in inputs
     ):

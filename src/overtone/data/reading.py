@@ -1,33 +1,124 @@
 """From a file to examples."""
 
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import polars as pl
 
-from overtone.data.examples import Examples
-from overtone.errors import DataError, suggest
+from overtone.data.columns import Columns, joined_texts
+from overtone.data.examples import Examples, Origin
+from overtone.data.label_rules import LabelRules, read_labels
+from overtone.data.opening import Overrides, open_table
+from overtone.data.table import Table
+from overtone.errors import DataError
+from overtone.progress import log
 
 
-def read_table(path: Path, *needed: str | None) -> pl.DataFrame:
-    if not path.is_file():
-        raise DataError(f"There is no file at {path}. Check its name.")
-    table = (
-        pl.read_parquet(path)
-        if path.suffix == ".parquet"
-        else pl.read_csv(path, infer_schema=False)
-    )
-    for name in needed:
-        if name and name not in table.columns:
-            raise DataError(f'{path} has no column "{name}". {suggest(name, table.columns)}')
-    return table
+@dataclass(frozen=True)
+class Request:
+    """What the user says about a file, and what a model remembers of the one it learned from."""
+
+    text: Sequence[str] = ()
+    label: str | None = None
+    group: str | None = None
+    rules: LabelRules = field(default_factory=LabelRules)
+    overrides: Overrides = field(default_factory=Overrides)
+    like: Origin = field(default_factory=Origin)
+
+    def open(self, path: Path) -> Table:
+        names = [
+            *self.text,
+            self.label,
+            self.group,
+            *self.like.text_columns,
+            self.like.label_column,
+        ]
+        return open_table(
+            path, self.overrides, [name for name in names if name and not name.isdecimal()]
+        )
+
+
+@dataclass(frozen=True)
+class Reading:
+    table: Table
+    rows: pl.DataFrame
+    text_columns: list[str]
+    label_column: str | None
+    examples: Examples
 
 
 def read(
-    path: Path, text: list[str] | None, label: str | None, group: str | None = None
+    path: str | os.PathLike[str],
+    *,
+    text: str | Sequence[str] = (),
+    label: str | None = None,
+    group: str | None = None,
+    stars: bool = False,
+    map: Mapping[str, str | None] | None = None,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    sheet: str | None = None,
 ) -> Examples:
-    texts, labels = (text or ["text"])[0], label or "label"
-    table = read_table(path, texts, labels, group)
-    groups = table[group].to_list() if group else None
-    return Examples(
-        table[texts].fill_null("").to_list(), table[labels].to_list(), groups, [texts], labels
+    """Read a file or folder as the commands do. Each keyword is the flag of that name.
+
+    The result has `texts`, `labels` and `groups`, with None for a label that is missing.
+    """
+    rules = LabelRules(
+        stars, {str(old): "" if new is None else str(new) for old, new in (map or {}).items()}
     )
+    texts = [text] if isinstance(text, str) else text
+    request = Request(texts, label, group, rules, Overrides(encoding, delimiter, sheet))
+    return read_file(Path(path), request, labelled=False).examples
+
+
+def read_file(path: Path, request: Request, labelled: bool = True) -> Reading:
+    """labelled: a file with no label column is an error."""
+    table = request.open(path)
+    rows = table.whole()
+    if rows.width > 1:
+        rows = rows.filter(pl.any_horizontal(pl.all().is_not_null()))
+    if rows.is_empty():
+        raise DataError(f"{table.name} has no rows. Check the export that made it.")
+    columns, like = Columns(table, rows), request.like
+    group = request.group and columns.named(request.group)
+    texts = columns.texts(
+        request.text, like.text_columns, request.label and columns.named(request.label)
+    )
+    label = columns.label(
+        request.label, like.label_column, [*texts, *filter(None, [group])], labelled
+    )
+    if label in texts:
+        raise DataError(f'"{label}" cannot be both the text and the label. Choose another for one.')
+    announce(table, texts, label)
+
+    remembered = request.rules == LabelRules()
+    rules = LabelRules(like.stars, like.renames) if remembered else request.rules
+    named = table.header is not None or table.detected["format"] in ("json", "jsonl")
+    examples = Examples(
+        joined_texts(table, rows, texts),
+        read_labels(table.values(rows[label]), rules, remembered) if label else [None] * len(rows),
+        table.strings(rows[group]).str.strip_chars().to_list() if group else None,
+        Origin(texts if named else [], label if named else None, rules.stars, dict(rules.renames)),
+    )
+    return Reading(table, rows, texts, label, examples)
+
+
+def announce(table: Table, texts: Sequence[str], label: str | None = None) -> None:
+    found = table.detected
+    facts = [found["format"]]
+    if "delimiter" in found:
+        facts = [f"split at {found['delimiter']!r}" if found["delimiter"] else "one column"]
+        facts += ["no header"] * (table.header is None)
+    facts += [f'sheet "{found["sheet"]}"'] if "sheet" in found else []
+    facts += [found["encoding"]] if "encoding" in found else []
+    facts += (
+        [f"{found['title_rows']} rows above the table skipped"] if found.get("title_rows") else []
+    )
+    choice = (
+        "text is "
+        + " + ".join(f'"{name}"' for name in texts)
+        + (f', label is "{label}"' if label else "")
+    )
+    log.info(f"{table.name} ({', '.join(facts)}): {choice}.")

@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
@@ -60,6 +60,15 @@ def parallel_map(
         if not helper.cancel():
             helper.result()
     return results
+
+
+def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """The items, each made on another thread while the one before it is being used."""
+    end: Any = object()
+    coming = _pool.submit(next, items, end)
+    while (item := coming.result()) is not end:
+        coming = _pool.submit(next, items, end)
+        yield item
 
 
 def even_slices(count: int, parts: int) -> list[slice]:

@@ -65,14 +65,20 @@ def write(path: Path, pipeline: Pipeline, info: Info) -> None:
         draft.write_bytes(to_bytes(pipeline, info))
 
 
+def is_model(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(8 + len(_SIGNATURE))[8:] == _SIGNATURE
+
+
 def read(path: Path, threads: int) -> tuple[Pipeline, Info]:
     if not path.is_file():
         raise ModelFileError(f"There is no model file at {path}. `overtone train` makes one.")
-    with path.open("rb") as file:
-        if file.read(8 + len(_SIGNATURE))[8:] != _SIGNATURE:
-            raise ModelFileError(
-                f"{path} is not an Overtone model. Give a file that `overtone train` wrote."
-            )
+    if not is_model(path):
+        raise ModelFileError(
+            f"{path} is not an Overtone model. Give a file that `overtone train` wrote."
+        )
     return from_bytes(path.read_bytes(), threads, str(path))
 
 

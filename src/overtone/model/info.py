@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, StrictBool, StrictFloat, StrictInt, StrictStr
 
+from overtone.data.examples import Origin
 from overtone.evaluation.history import Epoch
 from overtone.evaluation.metrics import Metrics
 
@@ -14,8 +15,7 @@ class DataInfo(BaseModel):
     rows: int
     fingerprint: str  # of the texts and labels together, in order
     class_shares: list[float]
-    text_columns: list[str] = []
-    label_column: str | None = None
+    origin: Origin
 
 
 class Check(BaseModel):

@@ -49,6 +49,19 @@ class Model:
             labels[row] = None
         return labels, probabilities
 
+    def answers(self, texts: Texts) -> list[dict[str, Any]]:
+        """For each text its label, confidence and probabilities, ready to be JSON."""
+        labels, probabilities = self.classify(texts)
+        names = [str(label) for label in self.info.classes]
+        return [
+            {
+                "label": label,
+                "confidence": None if label is None else max(shares),
+                "probabilities": dict(zip(names, shares, strict=True)),
+            }
+            for label, shares in zip(labels, probabilities.tolist(), strict=True)
+        ]
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file, which appears whole or not at all."""
         file.write(Path(path), self.pipeline, self.info)

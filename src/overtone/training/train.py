@@ -145,8 +145,7 @@ def train_on(
             rows=len(examples),
             fingerprint=examples.fingerprint(),
             class_shares=(np.bincount(everything.truth) / len(examples)).tolist(),
-            text_columns=examples.text_columns,
-            label_column=examples.label_column,
+            origin=examples.origin,
         ),
         held_out=held_out,
         validation=given_valid

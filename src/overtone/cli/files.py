@@ -1,0 +1,108 @@
+"""The options that say how to read a file, and the writing of result rows."""
+
+import functools
+import inspect
+import io
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from overtone.cli.options import pairs
+from overtone.cli.terminal import visible
+
+if TYPE_CHECKING:
+    from overtone.data.reading import Request
+    from overtone.data.table import Table
+
+
+def _request(
+    text: Annotated[
+        list[str] | None,
+        Option(
+            metavar="COLUMN",
+            help="The column of texts, by name or number. Repeat it to join several.",
+        ),
+    ] = None,
+    label: Annotated[str | None, Option(metavar="COLUMN", help="The column of labels.")] = None,
+    group: Annotated[
+        str | None,
+        Option(metavar="COLUMN", help="Rows that share this (a product, an author) stay together."),
+    ] = None,
+    stars: Annotated[
+        bool, Option("--stars", help="Fold 1-5 ratings into negative, neutral and positive.")
+    ] = False,
+    renames: Annotated[
+        list[str] | None, Option("--map", metavar="OLD=NEW", help="Rename a label; OLD= drops it.")
+    ] = None,
+    encoding: Annotated[str | None, Option(metavar="NAME", help="Such as utf-8 or cp1252.")] = None,
+    delimiter: Annotated[str | None, Option(metavar="CHAR", help='Such as ";" or tab.')] = None,
+    sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of an xlsx file.")] = None,
+) -> "Request":
+    from overtone.data.label_rules import LabelRules
+    from overtone.data.opening import Overrides
+    from overtone.data.reading import Request
+
+    listed = [
+        part
+        for item in renames or []
+        for part in (item.split(",") if item.count("=") > 1 else [item])
+    ]
+    rules = LabelRules(stars, pairs(listed, "--map"))
+    return Request(text or (), label, group, rules, Overrides(encoding, delimiter, sheet))
+
+
+Requested = Callable[[], "Request"]  # made on demand, because it imports the readers
+
+
+def reads_files(labelled: bool) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command the reading options, and pass them to it together as `request`."""
+    only_for_labels = () if labelled else ("label", "group", "stars", "renames")
+    shared = {
+        n: p for n, p in inspect.signature(_request).parameters.items() if n not in only_for_labels
+    }
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @functools.wraps(command)
+        def with_request(**values: Any) -> None:
+            given = {name: values.pop(name) for name in shared}
+            command(request=lambda: _request(**given), **values)
+
+        own = [p for p in inspect.signature(command).parameters.values() if p.name != "request"]
+        parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *shared.values())]
+        with_request.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        with_request.__annotations__ = {p.name: p.annotation for p in parameters}
+        return with_request
+
+    return decorate
+
+
+def check_rows_output(output: Path | None, *inputs: Path | None) -> None:
+    from overtone.data.output import check_output
+    from overtone.data.writing import format_of
+
+    if output and str(output) != "-":
+        check_output(output, *inputs)
+        format_of(output)
+
+
+def write_rows(table: "Table", output: Path | None, json: bool, verbatim: bool) -> None:
+    """To a file in the format that its name gives, or to stdout as CSV or JSON Lines."""
+    from overtone.data.output import atomic
+    from overtone.data.writing import format_of, write_table
+
+    if output and str(output) != "-":
+        with atomic(output) as draft, draft.open("wb") as file:
+            write_table(table, format_of(output), file, verbatim)
+    else:
+        out: Any = _Terminal() if sys.stdout.isatty() else sys.stdout.buffer
+        write_table(table, "jsonl" if json else "csv", out, verbatim)
+        out.flush()
+
+
+class _Terminal(io.RawIOBase):
+    def write(self, data: Any) -> int:
+        sys.stdout.write("\n".join(map(visible, bytes(data).decode().split("\n"))))
+        return len(data)

@@ -1,0 +1,143 @@
+"""Finding the text and label columns, from their names and their contents."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from overtone.data.labels import MAX_CLASSES, label_key
+from overtone.data.names import LABEL_WORDS, TEXT_WORDS, is_called, plain
+from overtone.data.table import Table
+from overtone.errors import DataError, suggest
+
+_SAMPLE = 5000
+# Scripts without spaces have about a word to every two characters.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
+_WORD = rf"[{_UNSPACED}]{{1,2}}|\p{{L}}[^\s{_UNSPACED}]*"
+
+
+@dataclass(frozen=True)
+class _Profile:
+    name: str
+    filled: int
+    distinct: int
+    words: float  # in a cell, on average
+
+    @property
+    def is_prose(self) -> bool:
+        return self.words >= 2.5 and self.distinct > 0.3 * self.filled
+
+    @property
+    def is_categories(self) -> bool:
+        return 2 <= self.distinct <= min(max(self.filled / 2, 2), MAX_CLASSES) and self.words < 8
+
+
+class Columns:
+    """Chooses among a table's columns, from some of its rows."""
+
+    def __init__(self, table: Table, rows: pl.DataFrame) -> None:
+        self.table = table
+        self.rows = rows.gather_every(len(rows) // _SAMPLE + 1)
+
+    def named(self, name: str) -> str:
+        """The column that a user's name or number means."""
+        found = self._find(name)
+        if found is None and name.isdecimal() and 1 <= int(name) <= len(self.table.columns):
+            return self.table.columns[int(name) - 1]
+        if found is None:
+            raise DataError(
+                f'{self.table.name} has no column "{name}". {suggest(name, self.table.columns)}'
+            )
+        return found
+
+    def texts(
+        self, given: Sequence[str], preferred: Sequence[str], label: str | None = None
+    ) -> list[str]:
+        if given:
+            return [self.named(name) for name in given]
+        for names in (preferred, ["text"]):
+            found = [column for name in names if (column := self._find(name))]
+            if names and len(found) == len(names):
+                return found
+        if len(self.table.columns) == 1:
+            return self.table.columns
+        profiles = self._profiles(without=[label] if label else [])
+        called = [
+            p for p in profiles if is_called(p.name, TEXT_WORDS) and (p.words or not p.filled)
+        ]
+        plausible = (
+            [p for p in called if p.is_prose]
+            or [p for p in called if not p.is_categories and p.name.casefold() not in LABEL_WORDS]
+            or [p for p in profiles if p.is_prose]
+            or [p for p in profiles if p.words > 1.2 and not is_called(p.name, LABEL_WORDS)]
+            or [p for p in profiles if p.words and not p.is_categories]
+        )
+        described = [f'"{p.name}" (about {p.words:.0f} words a row)' for p in plausible]
+        return [
+            self._only(
+                plausible, described, "text", "Choose one with --text, or repeat it to join them."
+            )
+        ]
+
+    def label(
+        self, given: str | None, preferred: str | None, texts: Sequence[str], needed: bool = True
+    ) -> str | None:
+        if given:
+            return self.named(given)
+        for name in (preferred, "label", "labels", "cats"):
+            if name and (found := self._find(name)) and found not in texts:
+                return found
+        profiles = self._profiles(without=texts)
+        called = [
+            p for p in profiles if is_called(p.name, LABEL_WORDS) and p.filled and p.words < 8
+        ]
+        plausible = (
+            [p for p in called if p.is_categories]
+            or called
+            or [p for p in profiles if p.is_categories and not p.name.startswith("predicted")]
+        )
+        if not plausible and not needed:
+            return None
+        described = [f'"{p.name}" ({p.distinct:,} values)' for p in plausible]
+        return self._only(plausible, described, "label", "Choose one with --label.")
+
+    def _only(self, plausible: list[_Profile], described: list[str], role: str, remedy: str) -> str:
+        if len(plausible) == 1:
+            return plausible[0].name
+        if plausible:
+            listed = f"{', '.join(described[:-1])} and {described[-1]}"
+            raise DataError(
+                f"{self.table.name} has {len(plausible)} columns that could be the {role}: "
+                f"{listed}.\n{remedy}"
+            )
+        listed = ", ".join(f'"{name}"' for name in self.table.columns[:20])
+        raise DataError(
+            f"{self.table.name} has no column that looks like the {role}; it has {listed}.\nName "
+            f"it with --{role}."
+        )
+
+    def _find(self, name: str) -> str | None:
+        alike = [column for column in self.table.columns if plain(column) == plain(name)]
+        return name if name in alike else next(iter(alike), None)
+
+    def _profiles(self, without: Sequence[str]) -> list[_Profile]:
+        profiles = []
+        for column in self.rows.iter_columns():
+            if column.name not in without:
+                cells = self.table.strings(column).str.strip_chars().str.head(200)
+                cells = cells.filter(cells != "")
+                words = cells.str.count_matches(_WORD).sum() / max(len(cells), 1)
+                distinct = len(set(map(label_key, cells.unique())))
+                profiles.append(_Profile(column.name, len(cells), distinct, float(words)))
+        return profiles
+
+
+def joined_texts(table: Table, rows: pl.DataFrame, columns: Sequence[str]) -> list[str]:
+    """Each row's text: its cells in these columns, a line for each."""
+    cells = [table.strings(rows[name]) for name in columns]
+    joined = (
+        cells[0]
+        if len(cells) == 1
+        else pl.select(pl.concat_str(cells, separator="\n", ignore_nulls=True)).to_series()
+    )
+    return joined.fill_null("").to_list()

@@ -1,0 +1,221 @@
+"""Splitting delimited UTF-8 into fields.
+
+Python's reader lets a stray quote swallow the rows after it, and Polars' lets an unquoted comma
+shift a text into the label. This one keeps a stray quote as text and counts every row's fields.
+"""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from overtone.kernels.jit import Array, inline, kernel
+from overtone.kernels.simd import bytes_between, lowest_bit
+
+NO_DELIMITER = 0xFF  # never occurs in UTF-8
+_QUOTE, _BACKSLASH, _LF, _CR = 34, 92, 10, 13
+_PADDING = bytes(64)
+# Columns of Fields.rows.
+START, FIRST_FIELD, COUNT, DOUBTFUL = range(4)
+
+
+@dataclass(frozen=True)
+class Fields:
+    data: bytes  # the fields' values, end to end
+    spans: Array  # (fields, 2): each one's start and size in data
+    rows: Array  # (rows, 4). DOUBTFUL is where a quote opens that may have swallowed rows, or -1
+    used: int  # bytes of the input that the rows cover
+
+    def cells(self, row: int) -> list[str]:
+        first, count = self.rows[row, FIRST_FIELD], self.rows[row, COUNT]
+        return [
+            self.data[at : at + size].decode() for at, size in self.spans[first : first + count]
+        ]
+
+    def column(self, number: int, rows: Array) -> pl.Series:
+        """Empty and missing fields are null."""
+        present = rows[:, COUNT] > number
+        starts, sizes = self.spans[(rows[:, FIRST_FIELD] + number) * present].T
+        values = pl.lit(self.binary).first().bin.slice(pl.Series(starts), pl.Series(sizes))
+        return pl.select(
+            pl.when(pl.Series(present & (sizes > 0))).then(values.cast(pl.String))
+        ).to_series()
+
+    @functools.cached_property
+    def binary(self) -> pl.Series:
+        return pl.Series([self.data])
+
+
+def split_fields(
+    block: bytes,
+    delimiter: int,
+    backslashes: bool,
+    width: int,
+    last: bool,
+    stray: Sequence[int] = (),
+) -> Fields:
+    """Split the whole rows at the start of a block.
+
+    width: the fields in a row, or 0 if unknown. stray: where quotes are that open no field.
+    """
+    data = np.frombuffer(block + _PADDING, np.uint8)
+    breaks = _count_breaks(data, len(block), delimiter) + 2
+    out = np.empty(len(data), np.uint8)
+    spans, rows = np.empty((breaks, 2), np.int64), np.empty((breaks, 4), np.int64)
+    rules = (delimiter, _BACKSLASH if backslashes else _QUOTE, width)
+    count, used, size = _split(
+        data, len(block), last, rules, np.array(stray, np.int64), out, spans, rows
+    )
+    return Fields(out[:size].tobytes(), spans, rows[:count], used)
+
+
+@inline
+def _marks(data: Array, at: int, a: int, b: int, c: int) -> np.uint64:
+    return (
+        bytes_between(data, at, a, a)
+        | bytes_between(data, at, b, b)
+        | bytes_between(data, at, c, c)
+    )
+
+
+@kernel
+def _count_breaks(data: Array, end: int, delimiter: int) -> int:
+    count = 0
+    for at in range(0, end, 64):
+        marks = _marks(data, at, delimiter, _LF, _CR)
+        while marks:
+            marks &= marks - np.uint64(1)
+            count += 1
+    return count
+
+
+@inline
+def _find(data: Array, at: int, end: int, a: int, b: int, c: int) -> int:
+    """The next place of any of three bytes, or `end`."""
+    while at < end:
+        marks = _marks(data, at, a, b, c)
+        if marks:
+            return min(at + lowest_bit(marks), end)
+        at += 64
+    return end
+
+
+@inline
+def _copy(data: Array, start: int, stop: int, out: Array, size: int) -> int:
+    source, target = data[start:stop], out[size:]
+    for i in range(len(source)):
+        target[i] = source[i]
+    return size + len(source)
+
+
+@inline
+def _read_quoted(
+    data: Array,
+    at: int,
+    end: int,
+    delimiter: int,
+    escape: int,
+    forgiving: bool,
+    out: Array,
+    size: int,
+) -> tuple[int, int]:
+    """Copy the field whose opening quote is at `at`. A forgiving read lets lone quotes be.
+
+    Gives its end (-1 if it is no quoted field, `end` + 1 if it never closes) and the size of `out`.
+    """
+    at += 1
+    while True:
+        stop = _find(data, at, end, _QUOTE, escape, _LF if forgiving else _QUOTE)
+        size = _copy(data, at, stop, out, size)
+        if stop == end:
+            return end + 1, size
+        if data[stop] == _LF:
+            return -1, size
+        at = after = stop + 1
+        if data[stop] == escape and data[at] == _QUOTE:
+            at += 1
+        elif data[stop] == _QUOTE:
+            while data[after] == 32 and delimiter != 32:
+                after += 1
+            if after == end or data[after] == delimiter or data[after] == _LF or data[after] == _CR:
+                return after, size
+            if not forgiving:
+                return -1, size
+        out[size] = data[at - 1]
+        size += 1
+
+
+@inline
+def _lines_are_rows(data: Array, at: int, end: int, delimiter: int, width: int) -> bool:
+    """Whether this is several lines that would each be a whole row if quotes meant nothing."""
+    lines, fields = 0, 1
+    while at <= end:
+        stop = _find(data, at, end, delimiter, _LF, _CR)
+        if stop < end and data[stop] == delimiter:
+            fields += 1
+        elif fields > 1 or stop > at:
+            if fields != width:
+                return False
+            lines, fields = lines + 1, 1
+        at = stop + 1
+    return lines > 1
+
+
+@kernel
+def _split(
+    data: Array,
+    end: int,
+    last: bool,
+    rules: tuple[int, int, int],
+    stray: Array,
+    out: Array,
+    spans: Array,
+    rows: Array,
+) -> tuple[int, int, int]:
+    delimiter, escape, width = rules
+    row = used = fields = size = 0
+    forgiving = False
+    while used < end:
+        at, count, row_size, doubtful = used, 0, size, -1
+        while True:
+            opening, stop, start = at, -1, row_size
+            while data[opening] == 32 and delimiter != 32:
+                opening += 1
+            quoted = data[opening] == _QUOTE
+            for place in stray:
+                quoted &= place != opening
+            if quoted:
+                stop, row_size = _read_quoted(
+                    data, opening, end, delimiter, escape, forgiving, out, start
+                )
+                if stop > end and not last:
+                    return row, used, size
+            if 0 <= stop <= end:
+                if doubtful < 0 and _find(data, opening, stop, _LF, _CR, _CR) < stop:
+                    doubtful = opening
+            else:
+                stop = _find(data, at, end, delimiter, _LF, _CR)
+                row_size = _copy(data, at, stop, out, start)
+            spans[fields + count, 0], spans[fields + count, 1] = start, row_size - start
+            count += 1
+            at = stop + 1
+            if stop == end or data[stop] != delimiter:
+                break
+        if not last and (stop == end or (stop == end - 1 and data[stop] == _CR)):
+            break
+        while count > width > 0 and spans[fields + count - 1, 1] == 0:
+            count -= 1
+        forgiving = count > width > 0 and not forgiving
+        if forgiving:  # perhaps the quotes inside a quoted text were not doubled: try again
+            continue
+        if doubtful >= 0 and not (
+            width > 1 and _lines_are_rows(data, used, stop, delimiter, width)
+        ):
+            doubtful = -1
+        rows[row, START], rows[row, FIRST_FIELD] = used, fields
+        rows[row, COUNT], rows[row, DOUBTFUL] = count, doubtful
+        row, fields, size = row + 1, fields + count, row_size
+        used = min(at + (data[stop] == _CR and data[at] == _LF), end)
+    return row, used, size

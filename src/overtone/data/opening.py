@@ -1,0 +1,46 @@
+"""From a path to a Table: telling the kinds of file apart by what is in them."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from overtone.data.formats.delimited import read_delimited
+from overtone.data.formats.folder import read_folder
+from overtone.data.formats.json import is_json, read_json
+from overtone.data.formats.lines import is_fasttext, read_fasttext, read_lines
+from overtone.data.formats.parquet import read_parquet
+from overtone.data.formats.xlsx import read_xlsx
+from overtone.data.source import Source
+from overtone.data.table import Table
+from overtone.errors import DataError
+
+
+@dataclass(frozen=True)
+class Overrides:
+    encoding: str | None = None
+    delimiter: str | None = None
+    sheet: str | None = None
+
+
+def open_table(path: Path, overrides: Overrides, expected: Collection[str] = ()) -> Table:
+    """path: a file, a folder, or "-". expected: names that help to find the header."""
+    if path.is_dir():
+        return read_folder(path, overrides.encoding)
+    source = Source(path, overrides.encoding)
+    if source.head.startswith(b"PK\x03\x04"):
+        return read_xlsx(source, overrides.sheet, expected)
+    if source.head.startswith(b"PAR1") and not source.head[4:5].isalnum():
+        return read_parquet(source)
+    if source.head.startswith(b"\xd0\xcf\x11\xe0"):
+        raise DataError(
+            f"{source.name} is an old or password-protected Excel file. Save it as plain xlsx."
+        )
+    start = next(source.text())
+    if not start.strip():
+        raise DataError(f"{source.name} is empty. Check the export that made it.")
+    if overrides.delimiter is None:
+        if is_json(source, start):
+            return read_json(source, start)
+        if is_fasttext(start):
+            return read_fasttext(source)
+    return read_delimited(source, start, overrides.delimiter, expected) or read_lines(source)

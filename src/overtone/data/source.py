@@ -1,0 +1,127 @@
+"""A file's bytes and text, whether it is plain, gzipped or piped in."""
+
+import codecs
+import contextlib
+import gzip
+import re
+import shutil
+import sys
+import tempfile
+import zlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from overtone.errors import DataError
+
+BLOCK = 4 << 20
+MAX_UNPACKED = 50 * 10**9
+MAX_GZIP_RATIO = 500  # text packs about 3 to 30 times; checked only past the first 200 MB
+_SAMPLE = 200_000
+# Texts do hold these, and a few would make chardet call a short file binary.
+_CONTROLS = re.compile(rb"[\x01-\x08\x0b\x0c\x0e-\x1a\x1c-\x1f]|\x1b(?![$(])")
+
+
+class Source:
+    """Can be read more than once, so a pipe is first copied to a temporary file."""
+
+    def __init__(self, path: Path, encoding: str | None = None) -> None:
+        piped = str(path) == "-"
+        self.name = "Standard input" if piped else str(path)
+        self.suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+        if not piped and not path.exists():
+            raise DataError(f"There is no file at {path}. Check its name.")
+        if piped or not path.is_file():
+            self._copy = tempfile.NamedTemporaryFile(prefix="overtone-")  # noqa: SIM115
+            with contextlib.nullcontext(sys.stdin.buffer) if piped else path.open("rb") as pipe:
+                shutil.copyfileobj(pipe, self._copy)
+            self._copy.flush()
+            path = Path(self._copy.name)
+        self.path, self._encoding = path, encoding
+        with path.open("rb") as file:
+            self.gzipped = file.read(2) == b"\x1f\x8b"
+        self.head = next(self.blocks(), b"")
+
+    def blocks(self) -> Iterator[bytes]:
+        """The bytes, cut after line ends where there are any."""
+        with self.path.open("rb") as file:
+            stream = gzip.GzipFile(fileobj=file) if self.gzipped else file
+            try:
+                while block := stream.read(BLOCK) + stream.readline(BLOCK):
+                    allowed = min(max(MAX_GZIP_RATIO * file.tell(), 200 * 10**6), MAX_UNPACKED)
+                    if self.gzipped and stream.tell() > allowed:
+                        raise DataError(
+                            f"{self.name} unpacks past the limit of {MAX_UNPACKED // 10**9} GB or "
+                            f"{MAX_GZIP_RATIO} times its size. If it is real data, unpack it first."
+                        )
+                    yield block
+            except (EOFError, gzip.BadGzipFile, zlib.error):
+                raise DataError(
+                    f"{self.name} is a cut or damaged gzip file. Copy it again."
+                ) from None
+
+    def whole(self) -> Path | bytes:
+        """For readers that must seek."""
+        return b"".join(self.blocks()) if self.gzipped else self.path
+
+    @property
+    def encoding(self) -> str:
+        self._encoding = self._encoding or find_encoding(self.blocks(), self.name)
+        return self._encoding
+
+    def text(self) -> Iterator[str]:
+        """The file decoded strictly, a block at a time."""
+        return decode(self.blocks(), self.encoding, self.name)
+
+
+def find_encoding(blocks: Iterable[bytes], name: str) -> str:
+    """What chardet makes of the start of the data and of the first lines that are not ASCII."""
+    import chardet
+
+    sample = bytearray()
+    for block in blocks:
+        shown = 0 if sample else block.find(b"\n", 2000) + 1 or len(block)
+        sample += block[:shown]
+        if not block.isascii():
+            lines = block[shown:].splitlines(keepends=True)
+            sample += b"".join(line for line in lines if not line.isascii())
+        if len(sample) > _SAMPLE:
+            break
+    # Plain ASCII can pass for these by chance, and nobody exports in them.
+    unlikely = ["utf-7", "hz"]
+    found = chardet.detect(
+        _CONTROLS.sub(b" ", sample),
+        max_bytes=len(sample) + 1,
+        prefer_superset=True,
+        exclude_encodings=unlikely,
+    )["encoding"]
+    if found is None:
+        raise DataError(
+            f"{name} is not text, xlsx or Parquet. Save it as one of those, or give --encoding."
+        )
+    return found
+
+
+def decode(blocks: Iterable[bytes], encoding: str, name: str) -> Iterator[str]:
+    try:
+        "".encode(encoding)  # refuses codecs that are not for text, such as zlib
+        decoder = codecs.getincrementaldecoder(encoding)()
+    except LookupError:
+        raise DataError(
+            f'There is no encoding "{encoding}". Try utf-8, cp1252 or utf-16.'
+        ) from None
+    position = 0
+    try:
+        for block in blocks:
+            position += len(block)
+            text = decoder.decode(block)
+            yield text.removeprefix("\ufeff") if position == len(block) else text
+        yield decoder.decode(b"", final=True)
+    except UnicodeDecodeError as error:
+        before = error.object[max(error.start - 30, 0) : error.start].decode(encoding, "ignore")
+        raise DataError(
+            f"{name} is not all {encoding}: byte "
+            f"{position - len(error.object) + error.start + 1:,}, "
+            f"after {before!r}, does not fit. Mend it there, or give the right --encoding."
+        ) from None
+    except UnicodeError as error:
+        raise DataError(f"{name} is not {encoding}: {error}. Give the right --encoding.") from None

@@ -1,0 +1,167 @@
+"""Writing rows, so that users' text stays text wherever the file is opened."""
+
+import datetime
+import functools
+import io
+import itertools
+import math
+import tempfile
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import polars as pl
+
+from overtone.data.table import BATCH_ROWS, Table, to_json
+from overtone.errors import DataError
+from overtone.progress import log
+
+XLSX_ROWS, XLSX_COLUMNS, XLSX_CELL = 1_048_576, 16_384, 32_767
+_FORMULA = r"^\s*[=+\-@]"
+_NUMBER = r"^\s*[+-](\d[\d.,]*|[.,]\d+)([eE][+-]?\d+)?%?\s*$"
+_MENTION = r"^\s*@\w+([\s,:;.!?'’]|$)"
+_CALL = r"[=|]|\w\("  # what a formula needs before it can do anything
+
+
+def format_of(path: Path) -> str:
+    suffix = path.suffix.lower().replace(".ndjson", ".jsonl")[1:]
+    if suffix not in _WRITERS and path.exists() and not path.is_file():
+        return "csv"
+    if suffix not in _WRITERS:
+        raise DataError(f"Cannot tell a format from {path}. End it with .{', .'.join(_WRITERS)}.")
+    return suffix
+
+
+def write_table(table: Table, kind: str, file: BinaryIO, verbatim: bool = False) -> None:
+    """verbatim: leave alone the CSV and TSV cells that a spreadsheet would run as formulas."""
+    _WRITERS[kind](table, file, verbatim)
+
+
+def _write_delimited(table: Table, file: BinaryIO, verbatim: bool, separator: str) -> None:
+    guarded = 0
+
+    def write(cells: Iterable[pl.Series]) -> None:
+        nonlocal guarded
+        columns = []
+        for column in cells:
+            if column.dtype == pl.String and not verbatim and (risky := _formulas(column)).any():
+                guarded += int(risky.sum())
+                column = ("'" + column).zip_with(risky, column).alias(column.name)
+            columns.append(column)
+        buffer = io.BytesIO()  # so that a closed pipe or a full disk raises Python's own error
+        pl.DataFrame(columns).write_csv(buffer, include_header=False, separator=separator)
+        file.write(buffer.getbuffer())
+
+    write(
+        pl.Series(name, [shown or None], pl.String)
+        for name, shown in zip(table.columns, table.header or table.columns, strict=True)
+    )
+    for rows in table.batches():
+        write(c if c.dtype.is_numeric() else table.strings(c) for c in rows.iter_columns())
+    if guarded:
+        log.warning(
+            f"Put ' before {guarded:,} cells that a spreadsheet would run as formulas. "
+            "--verbatim leaves them as they are."
+        )
+
+
+def _formulas(column: pl.Series) -> pl.Series:
+    risky = column.str.contains(_FORMULA).fill_null(False)
+    if risky.any():
+        mention = column.str.contains(_MENTION) & ~column.str.contains(_CALL)
+        risky &= ~(column.str.contains(_NUMBER) | mention).fill_null(False)
+    return risky
+
+
+def _write_jsonl(table: Table, file: BinaryIO, verbatim: bool) -> None:
+    for rows in table.batches():
+        columns = [table.values(column) for column in rows.iter_columns()]
+        records = (dict(zip(rows.columns, row, strict=True)) for row in zip(*columns, strict=True))
+        file.write("".join(to_json(record) + "\n" for record in records).encode())
+
+
+def _write_parquet(table: Table, file: BinaryIO, verbatim: bool) -> None:
+    def exact(rows: pl.DataFrame) -> pl.DataFrame:
+        return rows.with_columns(table.strings(rows[name]) for name in table.mixed)
+
+    # Polars writes one file from a scan, so the batches rest on disk first.
+    with tempfile.TemporaryDirectory(prefix="overtone-") as folder:
+        parts: list[Path] = []
+        try:
+            for rows in itertools.chain([table.schema.to_frame()], table.batches()):
+                parts.append(Path(folder) / f"{len(parts)}.parquet")
+                exact(rows).write_parquet(parts[-1], compression="lz4")
+            pl.scan_parquet(parts, glob=False).sink_parquet(file, row_group_size=BATCH_ROWS)
+        except pl.exceptions.ComputeError as error:  # how Polars reports a full disk
+            raise OSError(f"Could not write Parquet ({error})") from None
+
+
+def _write_xlsx(table: Table, file: BinaryIO, verbatim: bool) -> None:
+    import xlsxwriter
+
+    def refuse(problem: str) -> DataError:
+        return DataError(f"xlsx cannot hold {problem}. Write .csv, .jsonl or .parquet instead.")
+
+    if len(table.columns) > XLSX_COLUMNS:
+        raise refuse(f"more than {XLSX_COLUMNS:,} columns")
+    with tempfile.TemporaryDirectory(prefix="overtone-") as folder:
+        options = {
+            "constant_memory": True,
+            "tmpdir": folder,
+            "use_zip64": True,
+            "remove_timezone": True,
+        }
+        workbook = xlsxwriter.Workbook(file, options)
+        sheet = workbook.add_worksheet()
+        shown_as = {
+            datetime.date: "yyyy-mm-dd",
+            datetime.time: "hh:mm:ss",
+            datetime.datetime: "yyyy-mm-dd hh:mm:ss",
+        }
+        formats = {
+            kind: workbook.add_format({"num_format": shown}) for kind, shown in shown_as.items()
+        }
+
+        def write(row: int, column: int, value: Any) -> None:
+            if isinstance(value, bool):
+                sheet.write_boolean(row, column, value)
+            elif (isinstance(value, float) and math.isfinite(value)) or (
+                isinstance(value, int) and abs(value) < 10**15
+            ):
+                sheet.write_number(row, column, value)
+            elif type(value) in formats:
+                sheet.write_datetime(row, column, value, formats[type(value)])
+            elif value is not None:
+                text = to_json(value) if isinstance(value, list | dict) else str(value)
+                if len(text) > XLSX_CELL // 2 and len(text.encode("utf-16-le")) > 2 * XLSX_CELL:
+                    raise refuse(
+                        f"row {row:,}, which has a cell of more than {XLSX_CELL:,} characters"
+                    )
+                if text.startswith("<r>"):  # XlsxWriter would take it for its own XML, unescaped
+                    sheet.write_rich_string(row, column, text[0], text[1], text[2:])
+                else:
+                    sheet.write_string(row, column, text)
+
+        for column, name in enumerate(table.header or table.columns):
+            write(0, column, name)
+        written = 1
+        for rows in table.batches():
+            if written + len(rows) > XLSX_ROWS:
+                raise refuse(f"more than {XLSX_ROWS - 1:,} rows")
+            for values in zip(*map(table.values, rows.iter_columns()), strict=True):
+                for column, value in enumerate(values):
+                    write(written, column, value)
+                written += 1
+        try:
+            workbook.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise error.args[0] from None
+
+
+_WRITERS: dict[str, Callable[[Table, BinaryIO, bool], None]] = {
+    "csv": functools.partial(_write_delimited, separator=","),
+    "tsv": functools.partial(_write_delimited, separator="\t"),
+    "xlsx": _write_xlsx,
+    "jsonl": _write_jsonl,
+    "parquet": _write_parquet,
+}

@@ -1,0 +1,58 @@
+"""A table with a model's answers added, made a batch at a time."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from overtone.data.columns import Columns, joined_texts
+from overtone.data.reading import announce
+from overtone.data.table import Table, unique_names
+from overtone.kernels.threads import read_ahead
+from overtone.model.model import Model
+from overtone.progress import Progress, log
+
+
+def scored(
+    model: Model, table: Table, text: Sequence[str], probabilities: bool, progress: Progress
+) -> Table:
+    """The table's rows, in order, with `predicted`, `confidence` and perhaps each class's share."""
+    batches = read_ahead(table.batches())
+    first = next(batches, table.schema.to_frame())
+    columns = Columns(table, first).texts(text, model.info.data.origin.text_columns)
+    announce(table, columns)
+    wanted = [
+        "predicted",
+        "confidence",
+        *(f"p_{label}" for label in model.classes if probabilities),
+    ]
+    names = unique_names(wanted, taken=table.columns)
+    for name, free in zip(wanted, names, strict=True):
+        if name != free:
+            log.warning(f'There is already a column "{name}", so the new one is "{free}".')
+    one_type = len(set(map(type, model.classes))) == 1
+    classes = pl.Series(model.classes if one_type else map(str, model.classes))
+
+    def answer(rows: pl.DataFrame) -> pl.DataFrame:
+        shares, blanks = model.pipeline.probabilities(joined_texts(table, rows, columns))
+        added = [
+            classes.gather(shares.argmax(axis=1)),
+            shares.max(axis=1),
+            *(shares.T if probabilities else ()),
+        ]
+        progress.advance(len(rows))
+        return rows.hstack(
+            [
+                pl.Series(name, values).scatter(blanks, None)
+                for name, values in zip(names, added, strict=True)
+            ]
+        )
+
+    progress.begin("Predicting")
+    return replace(
+        table,
+        schema=answer(first.clear()).schema,
+        batches=lambda: read_ahead(map(answer, itertools.chain([first], batches))),
+        header=table.header and table.header + names,
+    )

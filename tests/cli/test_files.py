@@ -1,0 +1,150 @@
+import json
+import resource
+import signal
+import subprocess
+import sys
+import time
+
+import polars as pl
+import pytest
+
+from tests.samples import reviews
+
+COMMAND = [sys.executable, "-m", "overtone"]
+
+
+def test_an_export_with_stars_needs_its_flags_once(run, tmp_path):
+    texts, labels = reviews(300, ("negative", "neutral", "positive"))
+    stars = [{"negative": 1.5, "neutral": 3, "positive": 5}[label] for label in labels]
+    export = pl.DataFrame(
+        {"Pros": texts, "Cons": texts[::-1], "Rating": stars, "Score": [1, 2] * 150}
+    )
+    export.write_excel(tmp_path / "export.xlsx")
+    flags = (
+        "--model",
+        "ngram",
+        "--text",
+        "pros",
+        "--label",
+        "rating",
+        "--stars",
+        "--map",
+        "neutral=",
+    )
+    trained = run("train", tmp_path / "export.xlsx", "-o", tmp_path / "m", *flags)
+    assert "Left out 100 of 300 rows that have no label" in trained.err
+
+    metrics = json.loads(run("evaluate", tmp_path / "m", tmp_path / "export.xlsx", "--json").out)
+    assert (metrics["rows"], metrics["accuracy"]) == (200, 1)
+    assert 'text is "Pros"' in run("predict", tmp_path / "m", tmp_path / "export.xlsx").err
+
+
+def test_inspect_counts_what_is_wrong_with_the_data(run, tmp_path):
+    (tmp_path / "d.csv").write_text(
+        "text,label\nfine,pos\nfine,pos\nFine,neg\n,neg\n\x1b[2J[red]x,\x1b[31m\nok,\n"
+    )
+    found = json.loads(run("inspect", tmp_path / "d.csv", "--json").out)
+    assert found["labels"] == {"pos": 2, "neg": 1, "\x1b[31m": 1}
+    assert [
+        found[k] for k in ("rows", "blank_texts", "missing_labels", "repeats", "conflicts")
+    ] == [6, 1, 1, 1, 1]
+    shown = run("inspect", tmp_path / "d.csv").out
+    assert "\\x1b[31m" in shown
+    assert "\x1b" not in shown
+
+
+def test_predict_keeps_every_row_and_column(run, model_file, tmp_path):
+    (tmp_path / "in.csv").write_text(
+        "id,text,predicted,id\n007,so great,x,1.50\n008,,y,\n009,awful,z,2\n"
+    )
+    rows = [
+        line.split(",")
+        for line in run(
+            "predict", model_file, tmp_path / "in.csv", "--probabilities"
+        ).out.splitlines()
+    ]
+    assert rows[0] == [
+        "id",
+        "text",
+        "predicted",
+        "id",
+        "predicted_2",
+        "confidence",
+        "p_negative",
+        "p_positive",
+    ]
+    assert rows[1][:5] == ["007", "so great", "x", "1.50", "positive"]
+    assert rows[2] == ["008", "", "y", "", "", "", "", ""]
+    assert rows[3][4:7] == ["negative", rows[3][5], rows[3][5]]
+
+
+def test_standard_input(model_file):
+    done = subprocess.run(
+        [*COMMAND, "predict", model_file, "-", "--json"],
+        input=b"great\n\nawful\n",
+        capture_output=True,
+    )
+    assert [json.loads(line)["predicted"] for line in done.stdout.splitlines()] == [
+        "positive",
+        None,
+        "negative",
+    ]
+
+
+@pytest.fixture(scope="module")
+def big(tmp_path_factory):
+    path = tmp_path_factory.mktemp("big") / "big.csv"
+    path.write_text("text,n\n" + "this kettle is really quite great,1\n" * 400_000)
+    return path
+
+
+@pytest.fixture
+def earlier(tmp_path):
+    def make(name):
+        (tmp_path / name).write_text("earlier")
+        return tmp_path / name
+
+    yield make
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
+def test_a_bad_row_late_in_the_input_leaves_the_earlier_output(run, model_file, big, earlier):
+    broken = big.with_name("broken.csv")
+    broken.write_text(big.read_text() + "a,b,c\n")
+    outcome = run("predict", model_file, broken, "-o", earlier("out.csv"))
+    assert outcome.code == 2
+    assert "Line 400,002" in outcome.err
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.parquet", "out.xlsx"])
+def test_a_full_disk(model_file, big, earlier, name):
+    done = subprocess.run(
+        [*COMMAND, "predict", model_file, big, "-o", earlier(name)],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000)),
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 2
+    assert "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_an_interruption(model_file, big, earlier, stop):
+    output = earlier("out.xlsx")
+    with subprocess.Popen(
+        [*COMMAND, "predict", model_file, big, "-o", output], stderr=subprocess.PIPE
+    ) as process:
+        while len(list(output.parent.iterdir())) == 1 and process.poll() is None:
+            time.sleep(0.01)
+        process.send_signal(stop)
+        assert b"Traceback" not in process.stderr.read()
+    assert process.returncode == 128 + stop
+
+
+def test_a_closed_pipe(model_file, big):
+    with subprocess.Popen(
+        [*COMMAND, "predict", model_file, big], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as process:
+        assert process.stdout.readline() == b"text,n,predicted,confidence\n"
+        process.stdout.close()
+        assert len(process.stderr.readlines()) == 1  # the choice of column, and nothing else

@@ -1,0 +1,86 @@
+import csv
+import datetime
+import io
+
+import openpyxl
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from overtone.data.opening import Overrides, open_table
+from overtone.data.table import table_of_records
+from overtone.data.writing import write_table
+from overtone.errors import DataError
+
+CELLS = st.text(
+    st.sampled_from("ab 01,;\t\"'\\\n\r=@|é好😡<r>/_x") | st.characters(codec="utf-8"), min_size=1
+)
+
+
+def written(records, kind, verbatim=False):
+    out = io.BytesIO()
+    write_table(table_of_records("t", lambda: records, {}, None), kind, out, verbatim)
+    return out.getvalue()
+
+
+@pytest.mark.parametrize("kind", ["csv", "tsv", "jsonl", "parquet", "xlsx"])
+@given(rows=st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=12))
+def test_what_is_written_verbatim_reads_back_unchanged(tmp_path_factory, kind, rows):
+    records = [{"id": f"r{n}", "text": text, "label": note} for n, (text, note) in enumerate(rows)]
+    path = tmp_path_factory.getbasetemp() / f"round.{kind}"
+    path.write_bytes(written(records, kind, verbatim=True))
+    assert open_table(path, Overrides()).whole().to_dicts() == records
+
+
+def test_json_values_of_any_type_pass_through(tmp_path):
+    lines = '{"text": "a", "x": 1, "big": 12345678901234567890123}\n'
+    lines += '{"text": "b", "x": {"k": ["1"]}, "big": 2}\n'
+    (tmp_path / "in.jsonl").write_text(lines)
+    out = io.BytesIO()
+    write_table(open_table(tmp_path / "in.jsonl", Overrides()), "jsonl", out)
+    assert out.getvalue().decode() == lines
+
+
+def test_formulas_are_guarded_and_counted(caplog):
+    risky = ["=1+1", " +cmd|x", "-2+3", "@SUM(A1)", "\t=A1", "@a +cmd|' /C calc'!A0"]
+    harmless = ["-5", "+1.5e3", "-3,5%", "@ann thanks!", "a=b"]
+    data = written([{"=head": cell} for cell in risky + harmless], "csv").decode()
+    assert [row[0] for row in csv.reader(io.StringIO(data))] == [
+        "'=head",
+        *("'" + c for c in risky),
+        *harmless,
+    ]
+    assert "7 cells" in caplog.text
+
+
+def test_xlsx_keeps_text_as_text_and_other_types_as_they_are():
+    record = {
+        "a": "=1+1",
+        "b": "007",
+        "c": "<r>&</r>",
+        "d": 4.5,
+        "e": datetime.datetime(2026, 1, 2, 3),
+        "f": 10**15,
+    }
+    cells = openpyxl.load_workbook(io.BytesIO(written([record], "xlsx"))).active[2]
+    assert [cell.data_type for cell in cells] == list("sssnds")
+    assert [cell.value for cell in cells] == [*list(record.values())[:5], str(10**15)]
+
+
+def test_xlsx_refuses_what_it_cannot_hold(monkeypatch):
+    with pytest.raises(DataError, match="32,767 characters"):
+        written([{"text": "😡" * 17_000}], "xlsx")
+    monkeypatch.setattr("overtone.data.writing.XLSX_ROWS", 3)
+    with pytest.raises(DataError, match="more than 2 rows"):
+        written([{"text": "a"}] * 3, "xlsx")
+
+
+def test_parquet_keeps_its_types(tmp_path):
+    frame = pl.DataFrame(
+        {"text": ["a"], "n": pl.Series([1], dtype=pl.UInt8), "tags": [["x"]], "raw": [b"\xff"]}
+    )
+    frame.write_parquet(tmp_path / "in.parquet")
+    out = io.BytesIO()
+    write_table(open_table(tmp_path / "in.parquet", Overrides()), "parquet", out)
+    assert pl.read_parquet(out.getvalue()).schema == frame.schema
