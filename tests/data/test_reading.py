@@ -143,6 +143,12 @@ def test_a_bad_byte_is_named_by_its_place(tmp_path):
         read(tmp_path, b"text,label\ncaf\xe9,1\n", encoding="utf-8")
 
 
+def test_a_bad_byte_far_into_utf8_is_named_too(tmp_path, monkeypatch):
+    monkeypatch.setattr(source, "BLOCK", 1000)
+    with pytest.raises(DataError, match="after .*the end"):
+        read(tmp_path, delimited().encode() + b"the end\xe9,1\n", encoding="utf-8")
+
+
 def test_prose_with_commas_is_one_text_a_line(tmp_path):
     lines = [f"Well, {text}" for text in TEXTS[:40]] + ["", '"Quoted, too"']
     assert [text for text, _ in read(tmp_path, "\n".join(lines) + "\n\n", "notes.txt")] == lines
@@ -228,7 +234,7 @@ def bomb():
         ('{"text": "a"}\n{"text": }', {}, "Line 2"),
         ('{"text": ' + "[" * 150 + "]" * 150 + "}", {}, "100 levels"),
         ('{"text": ' + "[" * 100_000, {}, "100 levels"),
-        (b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 9, {}, "not text"),
+        (b"\x89PNG\r\n\x1a\n" + bytes(range(0, 256, 32)) * 90, {}, "not text"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 25 else "",
 )

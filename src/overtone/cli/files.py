@@ -80,10 +80,10 @@ def reads_files(labelled: bool) -> Callable[[Callable[..., None]], Callable[...,
 
 
 def check_rows_output(output: Path | None, *inputs: Path | None) -> None:
-    from overtone.data.output import check_output
-    from overtone.data.writing import format_of
-
     if output and str(output) != "-":
+        from overtone.data.output import check_output
+        from overtone.data.writing import format_of
+
         check_output(output, *inputs)
         format_of(output)
 

@@ -21,6 +21,14 @@ class Overrides:
     delimiter: str | None = None
     sheet: str | None = None
 
+    def __post_init__(self) -> None:
+        try:
+            "".encode(self.encoding or "utf-8")  # also refuses codecs that are not for text
+        except LookupError:
+            raise DataError(
+                f'There is no encoding "{self.encoding}". Try utf-8 or cp1252.'
+            ) from None
+
 
 def open_table(path: Path, overrides: Overrides, expected: Collection[str] = ()) -> Table:
     """path: a file, a folder, or "-". expected: names that help to find the header."""

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from overtone.errors import DataError
 
-BLOCK = 4 << 20
+BLOCK = 16 << 20
 MAX_UNPACKED = 50 * 10**9
 MAX_GZIP_RATIO = 500  # text packs about 3 to 30 times; checked only past the first 200 MB
 _SAMPLE = 200_000
@@ -68,6 +68,14 @@ class Source:
         self._encoding = self._encoding or find_encoding(self.blocks(), self.name)
         return self._encoding
 
+    def utf8(self) -> Iterator[bytes]:
+        """The file as UTF-8. If it is that already, the caller must check it, or read text()."""
+        if codecs.lookup(self.encoding).name == "utf-8" and not self.head.startswith(
+            codecs.BOM_UTF8
+        ):
+            return self.blocks()
+        return (text.encode() for text in self.text())
+
     def text(self) -> Iterator[str]:
         """The file decoded strictly, a block at a time."""
         return decode(self.blocks(), self.encoding, self.name)
@@ -102,13 +110,7 @@ def find_encoding(blocks: Iterable[bytes], name: str) -> str:
 
 
 def decode(blocks: Iterable[bytes], encoding: str, name: str) -> Iterator[str]:
-    try:
-        "".encode(encoding)  # refuses codecs that are not for text, such as zlib
-        decoder = codecs.getincrementaldecoder(encoding)()
-    except LookupError:
-        raise DataError(
-            f'There is no encoding "{encoding}". Try utf-8, cp1252 or utf-16.'
-        ) from None
+    decoder = codecs.getincrementaldecoder(encoding)()
     position = 0
     try:
         for block in blocks:

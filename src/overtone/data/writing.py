@@ -44,9 +44,9 @@ def _write_delimited(table: Table, file: BinaryIO, verbatim: bool, separator: st
         nonlocal guarded
         columns = []
         for column in cells:
-            if column.dtype == pl.String and not verbatim and (risky := _formulas(column)).any():
-                guarded += int(risky.sum())
-                column = ("'" + column).zip_with(risky, column).alias(column.name)
+            if column.dtype == pl.String and not verbatim and len(risky := _formulas(column)):
+                guarded += len(risky)
+                column = column.clone().scatter(risky, "'" + column.gather(risky))
             columns.append(column)
         buffer = io.BytesIO()  # so that a closed pipe or a full disk raises Python's own error
         pl.DataFrame(columns).write_csv(buffer, include_header=False, separator=separator)
@@ -66,11 +66,13 @@ def _write_delimited(table: Table, file: BinaryIO, verbatim: bool, separator: st
 
 
 def _formulas(column: pl.Series) -> pl.Series:
-    risky = column.str.contains(_FORMULA).fill_null(False)
-    if risky.any():
-        mention = column.str.contains(_MENTION) & ~column.str.contains(_CALL)
-        risky &= ~(column.str.contains(_NUMBER) | mention).fill_null(False)
-    return risky
+    """The places of the cells that a spreadsheet would run."""
+    places = column.str.contains(_FORMULA).arg_true()
+    if places.is_empty():
+        return places
+    cells = column.gather(places)
+    mention = cells.str.contains(_MENTION) & ~cells.str.contains(_CALL)
+    return places.filter(~(cells.str.contains(_NUMBER) | mention))
 
 
 def _write_jsonl(table: Table, file: BinaryIO, verbatim: bool) -> None:

@@ -2,8 +2,9 @@
 
 import itertools
 import os
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from overtone.errors import SettingError
@@ -62,13 +63,17 @@ def parallel_map(
     return results
 
 
-def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
-    """The items, each made on another thread while the one before it is being used."""
-    end: Any = object()
-    coming = _pool.submit(next, items, end)
-    while (item := coming.result()) is not end:
-        coming = _pool.submit(next, items, end)
-        yield item
+def map_ahead(
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int
+) -> Iterator[Result]:
+    """map(work, items), with `threads` results being made while the caller uses the one before."""
+    coming: deque[Future[Result]] = deque()
+    for item in items:
+        ready = [coming.popleft().result()] if len(coming) == threads else []
+        coming.append(_pool.submit(work, item))
+        yield from ready
+    while coming:
+        yield coming.popleft().result()
 
 
 def even_slices(count: int, parts: int) -> list[slice]:

@@ -42,7 +42,7 @@ class Pipeline:
             predictor.score(batch, scores[number])
         return scores
 
-    def probabilities(self, texts: list[str]) -> tuple[Array, list[int]]:
+    def probabilities(self, texts: list[str], threads: int = 0) -> tuple[Array, list[int]]:
         """(texts, classes), and the rows that are blank or missing."""
         out = np.empty((len(texts), max(self.outputs, 2)))
         blanks: list[int] = []
@@ -60,7 +60,8 @@ class Pipeline:
             empty = (keys.offsets[1:] == keys.offsets[:-1]).nonzero()[0].tolist()
             blanks.extend([rows.start + row for row in empty if is_blank(strings[row])])
 
-        parallel_map(run, chunks(texts, self.threads), self.threads)
+        threads = threads or self.threads
+        parallel_map(run, chunks(texts, threads), threads)
         return out, blanks
 
 

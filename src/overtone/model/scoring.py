@@ -9,16 +9,19 @@ import polars as pl
 from overtone.data.columns import Columns, joined_texts
 from overtone.data.reading import announce
 from overtone.data.table import Table, unique_names
-from overtone.kernels.threads import read_ahead
+from overtone.kernels.threads import map_ahead
 from overtone.model.model import Model
 from overtone.progress import Progress, log
+
+_MOST_SHARES = 2_000_000  # rows × classes in a batch
 
 
 def scored(
     model: Model, table: Table, text: Sequence[str], probabilities: bool, progress: Progress
 ) -> Table:
     """The table's rows, in order, with `predicted`, `confidence` and perhaps each class's share."""
-    batches = read_ahead(table.batches())
+    most = _MOST_SHARES // len(model.classes)
+    batches = (piece for rows in table.batches() for piece in rows.iter_slices(most))
     first = next(batches, table.schema.to_frame())
     columns = Columns(table, first).texts(text, model.info.data.origin.text_columns)
     announce(table, columns)
@@ -35,7 +38,7 @@ def scored(
     classes = pl.Series(model.classes if one_type else map(str, model.classes))
 
     def answer(rows: pl.DataFrame) -> pl.DataFrame:
-        shares, blanks = model.pipeline.probabilities(joined_texts(table, rows, columns))
+        shares, blanks = model.pipeline.probabilities(joined_texts(table, rows, columns), threads=1)
         added = [
             classes.gather(shares.argmax(axis=1)),
             shares.max(axis=1),
@@ -53,6 +56,8 @@ def scored(
     return replace(
         table,
         schema=answer(first.clear()).schema,
-        batches=lambda: read_ahead(map(answer, itertools.chain([first], batches))),
+        batches=lambda: map_ahead(
+            answer, itertools.chain([first], batches), model.pipeline.threads
+        ),
         header=table.header and table.header + names,
     )

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
@@ -25,6 +25,8 @@ from overtone.data.texts import MAX_TEXT_BYTES
 from overtone.errors import DataError
 
 _DELIMITERS = ",;\t|"
+_SAMPLE = 2_000_000
+_WORDS = re.compile(r"[\w ]+")
 _SPOKEN = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
 
 
@@ -53,6 +55,13 @@ def read_delimited(
     names = unique_names(header or [""] * layout.width)
 
     def batches() -> Iterator[pl.DataFrame]:
+        try:
+            yield from frames()
+        except (pl.exceptions.ComputeError, UnicodeDecodeError):
+            deque(source.text(), maxlen=0)  # decoding names the place of the bad byte
+            raise
+
+    def frames() -> Iterator[pl.DataFrame]:
         skip = layout.first
         for fields, position in _blocks(source, dialect, layout.width):
             found, skip = fields.rows[skip:], max(skip - len(fields.rows), 0)
@@ -92,7 +101,11 @@ def _find_dialect(start: str, delimiter: str | None) -> _Dialect:
     ):
         raise DataError(f'--delimiter takes one plain character, or "tab", and not {delimiter!r}.')
     lines = re.split("\r\n?|\n", start[:400_000].replace("\0", ""))
-    sample = "\n".join(line for line in (lines[:-1] or lines)[:60] if line.strip())
+    # The middle of a long line says little of the dialect, and CleverCSV is slow.
+    lines = [line for line in (lines[:-1] or lines)[:60] if line.strip()]
+    sample = "\n".join(
+        line[:150] + _WORDS.sub("", line[150:-150]) + line[150:][-150:] for line in lines
+    )
     found = clevercsv.Detector().detect(sample, delimiters=delimiter or _DELIMITERS)
     return _Dialect(
         delimiter or (found and found.delimiter) or "",
@@ -103,7 +116,9 @@ def _find_dialect(start: str, delimiter: str | None) -> _Dialect:
 def _look(
     start: str, dialect: _Dialect, expected: Collection[str]
 ) -> tuple[list[list[str]], Layout]:
-    fields = dialect.split(start.encode(), 0, True, [])
+    fields = dialect.split(start[:_SAMPLE].encode(), 0, len(start) <= _SAMPLE, [])
+    if len(fields.rows) < 10:  # texts this long need all that there is
+        fields = dialect.split(start.encode(), 0, True, [])
     rows = [fields.cells(row) for row in range(min(len(fields.rows), SAMPLE_ROWS))]
     return rows, find_layout(rows, expected)
 
@@ -125,9 +140,8 @@ def _is_table(rows: list[list[str]], layout: Layout, delimiter: str) -> bool:
 def _blocks(source: Source, dialect: _Dialect, width: int) -> Iterator[tuple[Fields, int]]:
     """Each block's rows, and how many bytes of UTF-8 came before it."""
     pending, position = b"", 0
-    for text in itertools.chain(source.text(), [None]):
-        block = pending + (text or "").encode()
-        last = text is None
+    for fresh in itertools.chain(source.utf8(), [None]):
+        block, last = pending + (fresh or b""), fresh is None
         stray: list[int] = []
         fields = dialect.split(block, width, last, stray)
         while found := _stray_quotes(fields, block, dialect.delimiter):
