@@ -24,7 +24,7 @@ bench: .venv/ready .venv-peers/ready
 .venv/ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt pip
-	$(BIN)/pip install --quiet --constraint constraints.txt --group dev --editable .
+	$(BIN)/pip install --quiet --constraint constraints.txt --group dev --editable '.[all]'
 	touch $@
 
 # The peers' pins clash with ours, so they live apart.

@@ -1,7 +1,9 @@
 """The errors that a user can mend. Each message gives the cause and the remedy."""
 
+import importlib
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Any
 
 
 class OvertoneError(ValueError):
@@ -22,6 +24,22 @@ class SettingError(OvertoneError):
 
 class ModelFileError(OvertoneError):
     """A model file is missing, cut, foreign, inconsistent or too new."""
+
+
+class MissingExtra(OvertoneError, ImportError):
+    """A library that only some features need is not installed."""
+
+
+def needs(module: str, extra: str | None) -> Any:
+    """Import a module, or say how to get it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        target = f'".[{extra}]"' if extra else "."
+        raise MissingExtra(
+            f"This needs {module.split('.')[0]}, which could not be imported ({error}). "
+            f"In Overtone's folder, run: pip install {target}"
+        ) from None
 
 
 def suggest(name: str, valid: Iterable[str]) -> str:

@@ -2,6 +2,7 @@ import csv
 import gzip
 import io
 import json
+import random
 import zipfile
 
 import polars as pl
@@ -145,7 +146,7 @@ def test_a_bad_byte_is_named_by_its_place(tmp_path):
 
 def test_a_bad_byte_far_into_utf8_is_named_too(tmp_path, monkeypatch):
     monkeypatch.setattr(source, "BLOCK", 1000)
-    with pytest.raises(DataError, match="after .*the end"):
+    with pytest.raises(DataError, match=r"after .*the end"):
         read(tmp_path, delimited().encode() + b"the end\xe9,1\n", encoding="utf-8")
 
 
@@ -234,7 +235,7 @@ def bomb():
         ('{"text": "a"}\n{"text": }', {}, "Line 2"),
         ('{"text": ' + "[" * 150 + "]" * 150 + "}", {}, "100 levels"),
         ('{"text": ' + "[" * 100_000, {}, "100 levels"),
-        (b"\x89PNG\r\n\x1a\n" + bytes(range(0, 256, 32)) * 90, {}, "not text"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + random.Random(0).randbytes(3000), {}, "not text"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 25 else "",
 )

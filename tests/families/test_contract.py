@@ -16,9 +16,15 @@ ODD = ["great", "zzz qqq", "line\nbreak\r\nawful", "\0", "<br>", "好", "", None
 
 
 def train(name, seed=0):
-    small = {"vectors": "random", "dim": 32}
-    settings = {k: v for k, v in small.items() if k in type(choose(name, {}).settings).model_fields}
-    return overtone.train(*TRAIN, model=name, seed=seed, threads=2, **settings)
+    """With the published sizes cut down, and the rate raised to suit so few steps."""
+    published = choose(name, {}).settings
+    small = {}
+    if hasattr(published, "dim"):
+        small = {"dim": 24, "batch_size": 16, "epochs": 8, "lr": max(published.lr or 0, 5e-3)}
+        small |= {"vectors": "random"} if published.vectors != "word2vec" else {}
+        small |= {size: 20 for size in ("filters", "units") if hasattr(published, size)}
+        small |= {"max_length": 16} if published.max_length else {}
+    return overtone.train(*TRAIN, model=name, seed=seed, threads=2, **small)
 
 
 trained = functools.cache(train)
@@ -38,7 +44,10 @@ def test_saving_and_loading_change_nothing(name, tmp_path):
 
 def test_batch_and_single_calls_agree(name):
     model, texts = trained(name), TEST[0][:20] + ODD
-    assert np.array_equal(model.predict_proba(texts), [model.predict_proba([t])[0] for t in texts])
+    singly = [model.predict_proba([text])[0] for text in texts]
+    # PyTorch's products round differently for different numbers of rows; our own kernels do not.
+    rounding = 1e-6 if model.pipeline.parts[0].kind == "network" else 0
+    np.testing.assert_allclose(model.predict_proba(texts), singly, rtol=0, atol=rounding)
 
 
 def test_the_seed_repeats(name):

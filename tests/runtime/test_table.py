@@ -26,7 +26,7 @@ def test_the_table_scores_as_the_network_does(activation):
     expected = output(hidden(activated).relu()).numpy()
 
     layers = [(layer.weight.numpy(), layer.bias.numpy()) for layer in (hidden, output)]
-    banks = [bank.numpy() for bank in conv.banks()]
+    banks = [bank.detach().numpy() for bank in conv.banks()]
     part = table_part(embeddings.numpy(), banks, conv.bias.numpy(), activation, layers, threads=2)
     scores = np.empty_like(expected)
     TablePredictor(part, Frame(300, 3, threads=2)).score(Batch([], tokens), scores)

@@ -29,27 +29,25 @@ def test_sorted_labels_train_as_well_as_shuffled_ones():
 
 
 def test_held_out_rows_are_not_learned_from_and_the_refit_learns_from_all(monkeypatch):
-    jobs, measured = [], []
-    fit, check = training.fit_model, training._check
-    monkeypatch.setattr(
-        training, "fit_model", lambda c, job, *a: jobs.append(job) or fit(c, job, *a)
-    )
-    monkeypatch.setattr(
-        training,
-        "_check",
-        lambda p, rows, *a, **k: measured.append(rows) or check(p, rows, *a, **k),
-    )
+    seen = {}
+
+    def spy(name):
+        real = getattr(training, name)
+        monkeypatch.setattr(training, name, lambda *a, **k: real(*seen.setdefault(name, a), **k))
+
+    for name in ("fit_model", "refit", "_check"):
+        spy(name)
     texts, labels = reviews(200)
     model = overtone.train(texts + [text.upper() for text in texts], labels * 2, "ngram")
 
     learn, valid, held_out = (
         {text.lower() for text in rows.corpus.texts}
-        for rows in (jobs[0].train, jobs[0].valid, measured[0])
+        for rows in (*seen["fit_model"][2:4], seen["_check"][1])
     )
     assert (
         len(learn) + len(valid) + len(held_out) == len(learn | valid | held_out) == len(set(texts))
     )
-    assert len(jobs[1].train) == 400
+    assert len(seen["refit"][2]) == 400
     assert model.info.held_out.before_refit
 
 

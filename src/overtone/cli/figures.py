@@ -46,6 +46,23 @@ def print_confusion(metrics: "Metrics") -> None:
     print_table(["true", "mistaken for", "rows"], commonest, left=2)
 
 
+def print_history(info: "Info") -> None:
+    """Each epoch, for the models whose network is all there is to them."""
+    if not info.history or info.family == "hybrid":
+        return
+    rows = []
+    for number, epoch in enumerate(info.history, 1):
+        row = [f"{number}{' kept' * (number == info.kept_epoch)}"]
+        for s in filter(None, (epoch.train, epoch.valid)):
+            row += [f"{s.loss:.3f}", *(f"{x:.1%}" for x in (s.accuracy, s.precision, s.recall))]
+        rows.append(row)
+    scores = ["accuracy", "precision", "recall"]
+    print()
+    print_table(
+        ["epoch", "training loss", *scores, "validation loss", *scores][: len(rows[0])], rows
+    )
+
+
 def print_checks(info: "Info") -> None:
     """What was measured when the model was trained."""
     if info.validation:

@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument
 
 from overtone.cli import options
-from overtone.cli.figures import print_checks
+from overtone.cli.figures import print_checks, print_history
 from overtone.cli.files import Requested, reads_files
 from overtone.cli.terminal import print_table
 
@@ -78,4 +78,5 @@ def _inspect_model(model: Path, json: bool) -> None:
     print_table(None, facts, left=2)
     print("\nSettings:")
     print_table(None, [(k, options.as_typed(v)) for k, v in info.settings.items()], left=2)
+    print_history(info)
     print_checks(info)

@@ -25,6 +25,7 @@ Set = Annotated[
 ]
 Seed = Annotated[int, Option(help="The same seed gives the same model.")]
 Threads = Annotated[int | None, Option(help="By default, one for each core.")]
+Device = Annotated[str, Option(metavar="auto|cpu|cuda", help="Where networks train.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 
 

@@ -47,6 +47,10 @@ def find_classes(labels: Sequence[Any]) -> list[Any]:
             f"like ids or measurements, not classes (the limit is {MAX_CLASSES:,}). Choose another "
             "label column with --label, or group the values."
         )
+    if len(distinct) < 2:
+        raise DataError(
+            f'Every row has the label "{distinct[0]}". Training needs at least two classes.'
+        )
     return sorted(distinct, key=_order)
 
 

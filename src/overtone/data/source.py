@@ -97,7 +97,7 @@ def find_encoding(blocks: Iterable[bytes], name: str) -> str:
     # Plain ASCII can pass for these by chance, and nobody exports in them.
     unlikely = ["utf-7", "hz"]
     found = chardet.detect(
-        _CONTROLS.sub(b" ", sample),
+        _CONTROLS.sub(b" ", sample) if b"\0" not in sample else sample,
         max_bytes=len(sample) + 1,
         prefer_superset=True,
         exclude_encodings=unlikely,

@@ -6,7 +6,7 @@ from typing import Any, Protocol, cast
 from overtone.families.job import Fit, Job
 from overtone.families.settings import Settings
 
-FAMILIES = ("hybrid", "cnn", "ngram")
+FAMILIES = ("hybrid", "cnn", "ngram", "lstm", "cnn-lstm", "bag", "naive-bayes", "svm", "forest")
 
 
 class Family(Protocol):

@@ -1,20 +1,35 @@
-"""Embedding, parallel convolutions, pooling, output."""
+"""Embedding, parallel convolutions, pooling, optional dense layers."""
 
-from typing import Annotated, Any
+from typing import Any, Self
 
-from pydantic import Field
+from pydantic import model_validator
 
 from overtone.families import neural
 from overtone.families.job import Fit, Job, Shape
-from overtone.families.settings import adaptive
-from overtone.runtime.table import table_part
+from overtone.families.settings import adaptive, setting
+from overtone.runtime.architecture import Activation, ConvShape, Pooling, Width
 
 
 class Settings(neural.Settings):
-    widths: tuple[Annotated[int, Field(ge=1, le=64)], ...] = adaptive(
-        "Widths of the filters, in tokens", min_length=1
-    )
+    widths: tuple[Width, ...] = adaptive("Widths of the filters, in tokens", min_length=1)
     filters: int = adaptive("Filters of each width", ge=1, le=4096)
+    activation: Activation = setting("relu", "What follows the convolutions")
+    pooling: Pooling = setting(
+        "max", "What is kept of each filter's scores; local pads every text to max_length"
+    )
+    pool_size: int = setting(2, "The k of k-max pooling, or the window of local", ge=1, le=256)
+
+    @model_validator(mode="after")
+    def _check_local_pooling(self) -> Self:
+        if self.pooling == "local":
+            shortest = max(self.widths or (4,)) + self.pool_size - 1
+            if not shortest <= (self.max_length or 0) <= 10_000:
+                raise ValueError(f"Local pooling needs a max_length from {shortest} to 10,000.")
+            if self.vectors.startswith(neural.CONTEXTUAL):
+                raise ValueError(
+                    "Local pooling cannot take contextual vectors, which are never cut."
+                )
+        return self
 
     def defaults_for(self, shape: Shape) -> dict[str, Any]:
         return super().defaults_for(shape) | {
@@ -22,23 +37,9 @@ class Settings(neural.Settings):
             "filters": 64 if shape.long_texts else 128,
         }
 
+    def conv(self) -> ConvShape:
+        return ConvShape(**self.model_dump(), length=self.max_length)
+
 
 def fit(job: Job, settings: Settings) -> Fit:
-    from overtone.nn.networks import TextCnn
-
-    vocabulary, network, history = neural.fit_network(
-        job,
-        settings,
-        lambda words, outputs: TextCnn(
-            words, settings.widths, settings.filters, settings.dropout, outputs, job.threads
-        ),
-    )
-    part = table_part(
-        network.words.table(),
-        [bank.numpy() for bank in network.conv.banks()],
-        network.conv.bias.detach().numpy(),
-        "relu",
-        [(network.output.weight.detach().numpy(), network.output.bias.detach().numpy())],
-        job.threads,
-    )
-    return Fit(vocabulary, [part], [0.8], history)
+    return neural.fit_network(job, settings, conv=settings.conv())

@@ -1,5 +1,7 @@
 """The default: cnn and ngram, blended and then calibrated."""
 
+from dataclasses import replace
+
 from overtone.families import cnn, ngram
 from overtone.families.job import Fit, Job
 
@@ -12,4 +14,4 @@ def fit(job: Job, settings: Settings) -> Fit:
     # The network's vocabulary begins with the n-grams' own, so one look-up serves both.
     linear, network = ngram.fit(job, settings), cnn.fit(job, settings)
     trust = [0.35, 1.0] if job.train.shape.long_texts else [0.6, 0.45]
-    return Fit(network.vocabulary, network.parts + linear.parts, trust, network.history)
+    return replace(network, parts=network.parts + linear.parts, trust=trust)

@@ -1,6 +1,7 @@
 """What a family is given to learn from, and what it gives back."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from overtone.data.targets import Targets
 from overtone.evaluation.history import Epoch
@@ -51,6 +52,10 @@ class Job:
     seed: int
     threads: int
     progress: Progress
+    device: str = "cpu"
+    checkpoint: Path | None = None  # a file to keep the network's state in, and to go on from
+    watched: Lesson | None = None  # scored after each epoch if nothing else is; decides nothing
+    epochs: int | None = None  # for a refit: where the first fit's early stopping ended
 
 
 @dataclass(frozen=True)
@@ -59,3 +64,4 @@ class Fit:
     parts: list[Part]
     trust: list[float]  # each part's expected weight in the blend, before validation rows speak
     history: list[Epoch] = field(default_factory=list)
+    kept_epoch: int | None = None

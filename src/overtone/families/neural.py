@@ -1,33 +1,38 @@
-"""What the neural families share: their settings, and the way to a trained network."""
+"""What the neural families share: their settings, and the way from a shape to a trained part."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Self
 
-from overtone.evaluation.history import Epoch
+from pydantic import model_validator
+
+from overtone.errors import SettingError
 from overtone.families import settings as common
-from overtone.families.job import Job, Shape
+from overtone.families.job import Fit, Job, Shape
 from overtone.families.settings import adaptive, setting
 from overtone.progress import log
-from overtone.text.pretrained import DEFAULT_TABLE, Unreachable, pretrained_table
-from overtone.text.vectors import starting_vectors
+from overtone.runtime.architecture import Architecture, Size
+from overtone.text.pretrained import DEFAULT_TABLE, Unreachable, hub_file
+from overtone.text.vectors import starting_vectors, stored_source
 from overtone.text.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from torch import nn
 
-    from overtone.nn.words import Words
-
-Network = TypeVar("Network", bound="nn.Module")
+CONTEXTUAL = "contextual:"
 
 
 class Settings(common.Settings):
     vectors: str = setting(
         "pretrained",
-        f"Starting vectors: pretrained ({DEFAULT_TABLE}, or random without a network), random, "
-        "or hf:NAME for the word table of a Hugging Face model or folder",
-        pattern="^(pretrained|random|hf:.+)$",
+        f"pretrained ({DEFAULT_TABLE}, or random without a network); random; word2vec (trained on "
+        "your rows); a word2vec, GloVe or fastText file; hf:NAME (a transformer's word table); or "
+        "contextual:NAME (its frozen outputs)",
+    )
+    channels: Literal["tuned", "static", "both"] = setting(
+        "tuned", "Whether the vectors learn; both is two channels, one of each"
     )
     dim: int = adaptive("Size of a word's vector", ge=1, le=4096)
+    spread: float | None = setting(None, "Typical size of the starting vectors' values", gt=0)
+    dense: tuple[Size, ...] = setting((), "Sizes of the hidden dense layers")
     epochs: int = adaptive("Passes over the training rows", ge=1)
     batch_size: int = adaptive("Texts in a training step", ge=1)
     optimizer: Literal["adamw", "adam", "adadelta"] = setting("adamw", "How gradients are applied")
@@ -35,8 +40,20 @@ class Settings(common.Settings):
     schedule: Literal["linear", "constant"] = setting(
         "linear", "linear warms the learning rate up, then lowers it to zero"
     )
-    dropout: float = adaptive("Share of features zeroed in training", ge=0, lt=1)
+    dropout: float = adaptive("Share of the output layer's inputs zeroed in training", ge=0, lt=1)
     word_dropout: float = setting(0.1, "Share of words hidden in training", ge=0, lt=1)
+    l2: float = setting(0.0, "Penalty on the output layer's squared weights", ge=0)
+    max_norm: float | None = setting(None, "Cap on the length of each output's weights", gt=0)
+    early_stopping: Literal["none", "loss", "accuracy"] = setting(
+        "none", "Keep the epoch that does best on this, on the validation rows"
+    )
+    patience: int = setting(3, "With early stopping, give up after this many worse epochs", ge=1)
+
+    @model_validator(mode="after")
+    def _check_channels(self) -> Self:
+        if self.vectors.startswith(CONTEXTUAL) and self.channels == "both":
+            raise ValueError("Contextual vectors are frozen, so channels cannot be both.")
+        return self
 
     def defaults_for(self, shape: Shape) -> dict[str, Any]:
         long = shape.long_texts
@@ -44,44 +61,99 @@ class Settings(common.Settings):
             max(shape.rows // 40, 8), 64 if shape.rows < 100_000 else 256
         )
         steps = 750 if long or shape.classes <= 10 else 1500
+        fewest = 2 if shape.rows >= 100_000 else 3 if long else 4
+        from_file = self.vectors not in (
+            "pretrained",
+            "random",
+            "word2vec",
+        ) and not self.vectors.startswith(("hf:", CONTEXTUAL))
         return super().defaults_for(shape) | {
-            "dim": 64 if long else 256,
+            "dim": stored_source(self.vectors).dim if from_file else 64 if long else 256,
             "batch_size": batch_size,
-            "epochs": min(max(round(steps * batch_size / shape.rows), 3 if long else 4), 10),
+            "epochs": min(max(round(steps * batch_size / shape.rows), fewest), 10),
             "lr": 1.0 if self.optimizer == "adadelta" else 4e-3 if long else 2e-3,
             "dropout": 0.3 if long else 0.5,
         }
 
     def settled(self) -> Self:
-        if self.vectors != "pretrained":
+        vectors = self.vectors
+        if vectors.startswith(CONTEXTUAL):
+            hub_file(vectors.removeprefix(CONTEXTUAL), "config.json")
             return self
-        try:
-            pretrained_table(DEFAULT_TABLE)
-        except Unreachable:
-            log.warning("Could not download the pretrained vectors; starting from random ones.")
-            return self.model_copy(update={"vectors": "random"})
-        return self.model_copy(update={"vectors": DEFAULT_TABLE})
+        if vectors == "pretrained":
+            try:
+                stored_source(vectors := DEFAULT_TABLE)
+            except Unreachable:
+                log.warning("Could not download the pretrained vectors; starting from random ones.")
+                vectors = "random"
+        if vectors not in ("random", "word2vec") and (self.dim or 0) > stored_source(vectors).dim:
+            raise SettingError(
+                f"dim={self.dim} is more than the {stored_source(vectors).dim} of {vectors}. "
+                "Lower it, or set vectors=random."
+            )
+        return self.model_copy(update={"vectors": vectors})
 
 
-def fit_network(
-    job: Job, settings: Settings, build: Callable[["Words", int], Network]
-) -> tuple[Vocabulary, Network, list[Epoch]]:
-    """build: makes the network from its embedding layer and its number of outputs."""
+def fit_network(job: Job, settings: Settings, **branches: Any) -> Fit:
+    """branches: the fields of Architecture that set this family apart."""
+    from overtone.nn.checkpoint import Checkpoint
+    from overtone.nn.device import choose_device, torch_threads
     from overtone.nn.loop import Plan, seeded_torch, train_network
+    from overtone.nn.networks import Network
+    from overtone.nn.predictor import network_part
+
+    shape = Architecture(dim=settings.dim, dense=settings.dense, **branches)
+    contextual = settings.vectors.startswith(CONTEXTUAL)
+    fused = bool(shape.conv and shape.conv.pooling == "max")
+    device = choose_device(job.device, worth_moving=contextual or not fused or bool(shape.lstm))
+    # Where our kernels use the threads, PyTorch's own would only spin beside them.
+    with seeded_torch(job.seed, 1 if fused or shape.lstm else job.threads):
+        job.progress.begin("Preparing word vectors")
+        with torch_threads(job.threads):
+            vocabulary, words, shape.dim = (_contextual if contextual else _words)(
+                job, settings, device
+            )
+        outputs = job.train.targets.outputs.shape[1]
+        network = Network(words, shape, outputs, settings.dropout, job.threads).to(device)
+        scored = job.valid or (job.watched if settings.early_stopping == "none" else None)
+        history, kept = train_network(
+            network,
+            (job.train.batch(vocabulary), job.train.targets),
+            (scored.batch(vocabulary), scored.targets) if scored else None,
+            Plan(
+                **settings.model_dump(include=set(Plan.__dataclass_fields__)), stop_after=job.epochs
+            ),
+            job.threads,
+            job.progress,
+            Checkpoint(job.checkpoint) if job.checkpoint else None,
+        )
+    return Fit(vocabulary, [network_part(network.cpu(), shape, job.threads)], [0.8], history, kept)
+
+
+def _words(job: Job, settings: Settings, device: Any) -> tuple[Vocabulary, "nn.Module", int]:
     from overtone.nn.words import Words
 
-    job.progress.begin("Preparing word vectors")
-    spread = 0.25 * (settings.dim / 64) ** 0.5
     start = starting_vectors(
-        job.train.corpus, settings.vectors, settings.dim, settings.vocab_size, spread, job.seed
+        job.train.corpus,
+        settings.vectors,
+        settings.dim,
+        settings.vocab_size,
+        settings.spread,
+        job.seed,
     )
-    vocabulary = start.vocabulary
-    plan = Plan(**settings.model_dump(include=set(Plan.__dataclass_fields__)))
-    train = job.train.batch(vocabulary), job.train.targets
-    valid = (job.valid.batch(vocabulary), job.valid.targets) if job.valid else None
-    # Our kernels use the threads. PyTorch's own would only spin beside them.
-    with seeded_torch(job.seed, threads=1):
-        words = Words(start.vectors, start.common, settings.word_dropout)
-        network = build(words, job.train.targets.outputs.shape[1])
-        history = train_network(network, train, valid, plan, job.threads, job.progress)
-    return vocabulary, network, history
+    # Two channels share their filters and add their results, so they equal one channel that holds
+    # the sum of both: it starts at twice the vector, and moves as the tuned one does.
+    vectors = start.vectors * 2 if settings.channels == "both" else start.vectors
+    tuned = 0 if settings.channels == "static" else start.common
+    return start.vocabulary, Words(vectors, tuned, settings.word_dropout), settings.dim
+
+
+def _contextual(job: Job, settings: Settings, device: Any) -> tuple[Vocabulary, "nn.Module", int]:
+    from overtone.nn.contextual import Contextual
+    from overtone.nn.encoder import Encoder
+
+    words = Contextual(Encoder.from_hub(settings.vectors.removeprefix(CONTEXTUAL)).to(device))
+    words.fill_cache(
+        [t for part in (job.train, job.valid) if part for t in part.corpus.texts], job.progress
+    )
+    return Vocabulary.of([]), words, words.encoder.dim

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from overtone.errors import SettingError, suggest
 from overtone.families.job import Shape
 from overtone.text.scanner import Scanner
+from overtone.text.stop_words import STOP_WORDS
 
 
 def setting(default: Any, meaning: str, **limits: Any) -> Any:
@@ -25,6 +26,11 @@ class Settings(BaseModel):
 
     lowercase: bool = setting(True, "Ignore case")
     strip_html: bool = setting(True, "Drop HTML tags and read entities such as &amp;")
+    punctuation: bool = setting(True, "Keep punctuation marks as tokens")
+    stop_words: bool = setting(True, "Keep English stop words such as the and of")
+    tokens: Literal["words", "characters", "spaces"] = setting(
+        "words", "What a token is; spaces suits text that is already cut, say into morphemes"
+    )
     vocab_size: int | None = setting(None, "Keep only this many of the commonest words", ge=1)
     max_length: int | None = setting(None, "Read only this many tokens of each text", ge=1)
     class_weight: Literal["none", "balanced"] = setting(
@@ -99,4 +105,7 @@ class Settings(BaseModel):
         return self
 
     def scanner(self) -> Scanner:
-        return Scanner(self.lowercase, self.strip_html, max_length=self.max_length)
+        dropped = () if self.stop_words else STOP_WORDS
+        return Scanner(
+            self.lowercase, self.strip_html, self.punctuation, self.tokens, dropped, self.max_length
+        )

@@ -124,6 +124,9 @@ def _define_float_operator(symbol: Callable[..., Any], instruction: str) -> None
 
 _define_float_operator(operator.add, "fadd")
 _define_float_operator(operator.iadd, "fadd")
+_define_float_operator(operator.sub, "fsub")
+_define_float_operator(operator.mul, "fmul")
+_define_float_operator(operator.truediv, "fdiv")
 
 
 @intrinsic

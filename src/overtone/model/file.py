@@ -11,7 +11,7 @@ from pydantic import BaseModel, FiniteFloat, ValidationError
 
 from overtone.data.output import atomic
 from overtone.data.targets import output_count
-from overtone.errors import ModelFileError
+from overtone.errors import MissingExtra, ModelFileError
 from overtone.kernels.jit import Array
 from overtone.model.info import Info
 from overtone.model.pipeline import Pipeline
@@ -101,6 +101,8 @@ def from_bytes(data: bytes, threads: int, name: str = "The model") -> tuple[Pipe
     try:
         header = _Header.model_validate(stored)
         return _assemble(header, tensors, threads), header.info
+    except MissingExtra:
+        raise
     except (ValueError, KeyError, TypeError, OverflowError) as error:
         problem = str(error)
         if isinstance(error, ValidationError):

@@ -39,4 +39,5 @@ class Info(BaseModel):
     data: DataInfo
     held_out: Check | None = None
     validation: Check | None = None  # only for rows that the user gave
-    history: list[Epoch] = []
+    history: list[Epoch] = []  # of the fit that was measured
+    kept_epoch: int | None = None

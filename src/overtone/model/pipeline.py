@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from overtone.data.texts import as_strings, is_blank
+from overtone.errors import needs
 from overtone.kernels.jit import Array
 from overtone.kernels.threads import parallel_map
 from overtone.runtime.blend import Blend
@@ -16,6 +17,8 @@ from overtone.text.vocabulary import Vocabulary
 # By name, so that a model imports only the predictors that it has.
 _PREDICTORS = {
     "linear": "overtone.runtime.linear:LinearPredictor",
+    "network": "overtone.nn.predictor:NetworkPredictor",
+    "trees": "overtone.runtime.trees:TreePredictor",
     "table": "overtone.runtime.table:TablePredictor",
 }
 
@@ -68,4 +71,6 @@ class Pipeline:
 def _predictor(part: Part, frame: Frame) -> Predictor:
     require(part.kind in _PREDICTORS, f"it has a part of the unknown kind {part.kind!r}")
     module, name = _PREDICTORS[part.kind].split(":")
+    if module.startswith("overtone.nn"):
+        needs("torch", extra=None)
     return getattr(importlib.import_module(module), name)(part, frame)

@@ -16,6 +16,10 @@ from overtone.kernels.simd import FLOATS
 from overtone.kernels.sparse import sum_rows
 from overtone.kernels.threads import parallel_map
 from overtone.nn import max_conv_kernels as kernels
+from overtone.nn.device import has_kernels
+from overtone.nn.segments import segment_max
+from overtone.nn.windows import WindowScores
+from overtone.text.tokens import Tokens
 
 
 class MaxConv(nn.Module):
@@ -39,9 +43,10 @@ class MaxConv(nn.Module):
         self.dim, self.widths, self.filters, self.threads = dim, tuple(widths), filters, threads
         self.weight = nn.Parameter(torch.empty(sum(widths) * filters, dim))
         self.bias = nn.Parameter(torch.zeros(len(widths) * filters))
-        for bank in self.banks():
-            bound = 1 / math.sqrt(bank[0].numel())
-            nn.init.uniform_(bank, -bound, bound)
+        with torch.no_grad():
+            for width, bank in zip(widths, self.banks(), strict=True):
+                bank.uniform_(-1 / math.sqrt(width * dim), 1 / math.sqrt(width * dim))
+        self.windows = WindowScores()
         self.tiles = np.array(
             [
                 (
@@ -59,13 +64,20 @@ class MaxConv(nn.Module):
 
     def banks(self) -> list[Tensor]:
         """Views of the weight, one (filters, width, dim) for each width."""
-        pieces = self.weight.detach().split([width * self.filters for width in self.widths])
+        pieces = self.weight.split([width * self.filters for width in self.widths])
         return [piece.view(self.filters, -1, self.dim) for piece in pieces]
 
     def forward(self, vectors: Tensor, ids: Tensor | Array, offsets: Tensor | Array) -> Tensor:
         """Text i is the rows ids[offsets[i] : offsets[i + 1]] of vectors: (words, dim) float32."""
-        ids, offsets = np.asarray(ids), np.asarray(offsets, np.int64)
+        ids, offsets = (np.asarray(x.cpu() if isinstance(x, Tensor) else x) for x in (ids, offsets))
+        offsets = offsets.astype(np.int64, copy=False)
         self._check(vectors, ids, offsets)
+        if not has_kernels(vectors):
+            found = (
+                self.windows(vectors, Tokens(ids, offsets), bank, "overhang")
+                for bank in self.banks()
+            )
+            return torch.cat([segment_max(*scores) for scores in found], dim=1) + self.bias
         if len(vectors) > len(ids):  # a whole embedding table, of which the batch needs little
             used, ids = np.unique(ids, return_inverse=True)
             vectors = vectors[torch.from_numpy(used.astype(np.int64))]

@@ -22,6 +22,14 @@ class Optimiser:
         self.moments = [np.zeros((len(v), 2, v.shape[1]), _F) for v in self.values]
         self.name, self.threads, self.steps = name, threads, 0
 
+    def state(self) -> dict[str, torch.Tensor]:
+        moments = {str(number): torch.from_numpy(m) for number, m in enumerate(self.moments)}
+        return moments | {"steps": torch.tensor(self.steps)}
+
+    def restore(self, state: dict[str, torch.Tensor]) -> None:
+        self.moments = [state[str(number)].numpy() for number in range(len(self.moments))]
+        self.steps = int(state["steps"])
+
     def step(self, lr: float) -> None:
         """Apply the gradients, and clear them."""
         self.steps += 1
@@ -43,6 +51,38 @@ class Optimiser:
                 _update(*update, share, threads, *rule)
 
         parallel_map(run, range(threads), threads)
+
+
+class TorchOptimiser:
+    """The same on a device that the kernel cannot reach. It updates every word at each step."""
+
+    def __init__(self, parameters: Iterable[nn.Parameter], name: str, threads: int) -> None:
+        self.parameters = [p for p in parameters if p.requires_grad]
+        if name == "adadelta":
+            self.inner: torch.optim.Optimizer = torch.optim.Adadelta(self.parameters, rho=0.95)
+        else:
+            self.inner = torch.optim.AdamW(
+                self.parameters, weight_decay=_ADAMW_DECAY * (name == "adamw")
+            )
+
+    def step(self, lr: float) -> None:
+        for parameter in self.parameters:
+            if parameter.grad is not None:
+                parameter.grad = parameter.grad.to_dense()
+        self.inner.param_groups[0]["lr"] = lr
+        self.inner.step()
+        self.inner.zero_grad()
+
+    def state(self) -> dict[str, torch.Tensor]:
+        states = self.inner.state_dict()["state"].items()
+        return {f"{number}.{name}": t for number, state in states for name, t in state.items()}
+
+    def restore(self, state: dict[str, torch.Tensor]) -> None:
+        nested: dict[int, dict[str, torch.Tensor]] = {}
+        for key, tensor in state.items():
+            number, name = key.split(".")
+            nested.setdefault(int(number), {})[name] = tensor
+        self.inner.load_state_dict(self.inner.state_dict() | {"state": nested})
 
 
 def _rows_and_values(gradient: torch.Tensor, columns: int) -> tuple[Array, Array]:

@@ -1,15 +1,17 @@
 """The small dense layers that end a network, run on one text's features at a time."""
 
 from collections.abc import Sequence
+from typing import get_args
 
 import numpy as np
 
 from overtone.kernels.arrays import aligned_empty, round_up
 from overtone.kernels.jit import Array, inline
 from overtone.kernels.simd import FLOATS, load, multiply_add, splat, total
+from overtone.runtime.architecture import Activation
 from overtone.runtime.predictor import Part
 
-ACTIVATIONS = ("none", "relu", "tanh", "sigmoid", "softplus")
+ACTIVATIONS = get_args(Activation)
 _RELU, _TANH, _SIGMOID, _SOFTPLUS = range(1, 5)
 
 

@@ -1,39 +1,81 @@
 """Scores that are a sum of one weight per n-gram."""
 
+from typing import Literal, get_args
+
 import numpy as np
 
-from overtone.kernels.jit import Array, kernel
+from overtone.kernels.jit import Array, inline, kernel
 from overtone.runtime.predictor import Batch, Frame, Part, quantise, require
 from overtone.text.ngrams import MAX_ORDER, Ngrams
 from overtone.text.vocabulary import FIRST_WORD
 
+# presence: each n-gram once, the text scaled to unit length. tf-idf: the same, where the n-grams
+# have lengths of their own. counts: each as often as it occurs, unscaled.
+Weighting = Literal["presence", "tf-idf", "counts"]
 
-def linear_part(ngrams: Ngrams, weights: Array, bias: Array, damping: float) -> Part:
-    """weights: (features, outputs). A text's sum is divided by its feature count ** damping."""
+
+def linear_part(
+    ngrams: Ngrams, weights: Array, bias: Array, weighting: Weighting, idf: Array | None = None
+) -> Part:
+    """weights: (features, outputs), with any idf: (features,) already multiplied in."""
     values, scales = quantise(weights[ngrams.occupied], np.int16, axis=0)
-    tensors = {"keys": ngrams.keys, "weights": values, "scales": scales, "bias": bias}
-    return Part("linear", {"order": ngrams.order, "damping": damping}, tensors)
+    tensors = {
+        "keys": ngrams.keys,
+        "weights": values,
+        "scales": scales,
+        "bias": bias.astype(np.float32),
+    }
+    if idf is not None:
+        tensors["idf"] = idf[ngrams.occupied].astype(np.float32)
+    return Part("linear", {"order": ngrams.order, "weighting": weighting}, tensors)
+
+
+def stored_ngrams(part: Part, words: int, frame: Frame) -> Ngrams:
+    order = int(part.config["order"])
+    require(1 <= order <= MAX_ORDER, "its n-gram order is impossible")
+    require(FIRST_WORD <= words <= frame.words, "its n-grams do not fit the vocabulary")
+    return Ngrams.of(order, words, part.tensor("keys", np.uint64, None))
 
 
 class LinearPredictor:
     def __init__(self, part: Part, frame: Frame) -> None:
-        order, self.damping = int(part.config["order"]), float(part.config["damping"])
-        require(1 <= order <= MAX_ORDER and 0 <= self.damping <= 1, "impossible n-gram settings")
-        keys = part.tensor("keys", np.uint64, None)
+        weighting = part.config["weighting"]
+        require(weighting in get_args(Weighting), "its n-gram weighting is unknown")
+        self.once = weighting != "counts"
         stored = part.tensor("weights", np.int16, None, frame.outputs)
-        words = len(stored) - len(keys)
-        require(FIRST_WORD <= words <= frame.words, "the n-gram weights do not fit the vocabulary")
         self.scales = part.tensor("scales", np.float32, frame.outputs)
         self.bias = part.tensor("bias", np.float32, frame.outputs)
-        self.ngrams = Ngrams.of(order, words, keys)
+        self.ngrams = stored_ngrams(
+            part, len(stored) - len(part.tensor("keys", np.uint64, None)), frame
+        )
         self.weights = np.zeros((len(self.ngrams), frame.outputs), np.int16)
         self.weights[self.ngrams.occupied] = stored
+        self.squares = np.zeros(len(self.ngrams) * (weighting == "tf-idf"), np.float32)
+        if weighting == "tf-idf":
+            self.squares[self.ngrams.occupied] = part.tensor("idf", np.float32, len(stored)) ** 2
 
     def score(self, batch: Batch, out: Array) -> None:
-        found = self.ngrams.features(batch.tokens)
+        found = self.ngrams.features(batch.tokens, self.once)
         _sum_weights(
-            found.ids, found.offsets, self.weights, self.scales, self.bias, self.damping, out
+            found.ids,
+            found.offsets,
+            self.weights,
+            self.scales,
+            self.bias,
+            self.once,
+            self.squares,
+            out,
         )
+
+
+@inline
+def text_scale(present: Array, once: bool, squares: Array) -> np.float32:
+    length = np.float32(len(present) if once else 1)
+    if len(squares):
+        length = np.float32(0)
+        for feature in present:
+            length += squares[feature]
+    return np.float32(1) / np.sqrt(max(length, np.float32(1)))
 
 
 @kernel
@@ -43,7 +85,8 @@ def _sum_weights(
     weights: Array,
     scales: Array,
     bias: Array,
-    damping: float,
+    once: bool,
+    squares: Array,
     out: Array,
 ) -> None:
     for text in range(len(out)):
@@ -58,6 +101,6 @@ def _sum_weights(
             for feature in present:
                 for output in range(np.uint64(len(sums))):
                     sums[output] += np.float32(weights[feature, output])
-        shrink = np.float32(max(len(present), 1)) ** np.float32(-damping)
+        shrink = text_scale(present, once, squares)
         for output in range(len(sums)):
             sums[output] = sums[output] * scales[output] * shrink + bias[output]

@@ -22,6 +22,12 @@ class Batch:
     def take(self, rows: Array) -> "Batch":
         return Batch(np.asarray(self.texts, object)[rows], self.tokens.take(rows))
 
+    def in_runs(self, texts: int, tokens: int) -> list[Array]:
+        """The rows in order of length, cut into runs of at most about this many of each."""
+        order = np.argsort(self.tokens.lengths, kind="stable")
+        load = np.cumsum(np.maximum(self.tokens.lengths[order], tokens // texts)) // tokens
+        return np.split(order, np.flatnonzero(np.diff(load)) + 1)
+
 
 @dataclass(frozen=True)
 class Part:

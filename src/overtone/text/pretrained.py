@@ -1,6 +1,7 @@
 """Word vectors from a transformer's input table. Needs its weights file and tokenizer only."""
 
 import functools
+import os
 import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,7 +29,11 @@ class Unreachable(SettingError):
 @dataclass(frozen=True)
 class PretrainedTable:
     tokenizer_file: Path
-    pieces: Array  # (pieces, dim), centred and turned so that the first columns say the most
+    pieces: Array  # (pieces, dim)
+
+    @property
+    def dim(self) -> int:
+        return self.pieces.shape[1]
 
     @functools.cached_property
     def whole_words(self) -> list[str]:
@@ -67,19 +72,24 @@ def pretrained_table(name: str) -> PretrainedTable:
         if not found:
             raise SettingError(f"{name} has no table of word vectors. Name a text encoder.")
         table = weights.get_tensor(found[0]).float().numpy()
+    return PretrainedTable(tokenizer_file, principal_axes(table))
+
+
+def principal_axes(table: Array) -> Array:
+    """The table centred, and turned so that its first columns say the most."""
     table = table - table.mean(axis=0)
     _, axes = np.linalg.eigh((table.T @ table).astype(np.float64))
-    return PretrainedTable(tokenizer_file, table @ axes[:, ::-1].astype(np.float32))
+    return table @ axes[:, ::-1].astype(np.float32)
 
 
-def hub_file(name: str, file: str) -> Path:
+def hub_file(name: str, file: str, optional: bool = False) -> Path:
     """A file of a model, from its folder, the local cache or Hugging Face, in that order."""
     import huggingface_hub as hub
 
     source = name.removeprefix("hf:")
     if Path(source).is_dir() or source.startswith((".", "/", "~")):
         path = Path(source).expanduser() / file
-        if not path.is_file():
+        if not path.is_file() and not optional:
             raise SettingError(f"{path} does not exist. Check the folder's name.")
         return path
     try:
@@ -90,6 +100,8 @@ def hub_file(name: str, file: str) -> Path:
         hub.get_hf_file_metadata(hub.hf_hub_url(source, file), timeout=_PATIENCE)
         return Path(hub.hf_hub_download(source, file))
     except Exception as error:  # the hub's errors and its HTTP client's share no base
+        if optional:
+            return Path(os.devnull) / file
         raise Unreachable(
             f"Could not get {file} of {source} from Hugging Face ({type(error).__name__}). "
             "Check the name and the network, or give a folder that holds the model."

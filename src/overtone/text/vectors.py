@@ -1,14 +1,15 @@
 """A network's vocabulary and the vectors that it starts from."""
 
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
-from overtone.errors import SettingError
 from overtone.kernels.jit import Array
 from overtone.text.corpus import Corpus
 from overtone.text.pretrained import pretrained_table
 from overtone.text.vocabulary import FIRST_WORD, Vocabulary
+from overtone.text.word2vec import trained_word2vec, vector_file
 
 _RANDOM_SPREAD = 0.05
 
@@ -23,27 +24,44 @@ class StartingVectors:
     common: int  # how many ids may learn
 
 
+class WordSource(Protocol):
+    @property
+    def dim(self) -> int: ...
+
+    @property
+    def whole_words(self) -> list[str]:
+        """Words worth knowing even if no training text has them."""
+
+    def vectors(self, words: list[str], dim: int) -> tuple[Array, Array]:
+        """(words, dim), and which of the words the source knows."""
+
+
+def stored_source(name: str) -> WordSource:
+    """A transformer's table ("hf:NAME"), or the file of that name."""
+    return pretrained_table(name) if name.startswith("hf:") else vector_file(name)
+
+
 def starting_vectors(
-    corpus: Corpus, source: str, dim: int, most: int | None, spread: float, seed: int
+    corpus: Corpus, name: str, dim: int, most: int | None, spread: float | None, seed: int
 ) -> StartingVectors:
-    """spread: the root mean square of a pretrained vector's values."""
+    """spread: the root mean square of the starting values, if not the default."""
     words = corpus.common_words(most)
     common = FIRST_WORD + len(words)
     known, found = np.zeros(len(words), bool), np.empty((0, dim), np.float32)
-    if source != "random":
-        table = pretrained_table(source)
-        if dim > table.pieces.shape[1]:
-            raise SettingError(
-                f"dim={dim} is more than the {table.pieces.shape[1]} of {source}. Lower it."
-            )
-        words = list(dict.fromkeys(words + _as_tokens(corpus, table.whole_words)))[:most]
-        found, known = table.vectors(words, dim)
+    if name != "random":
+        source = (
+            trained_word2vec(corpus, words, dim, seed)
+            if name == "word2vec"
+            else stored_source(name)
+        )
+        words = list(dict.fromkeys(words + _as_tokens(corpus, source.whole_words)))[:most]
+        found, known = source.vectors(words, dim)
         found = found[known] / np.linalg.norm(found[known], axis=1, keepdims=True).clip(min=1e-9)
     vectors = np.zeros((FIRST_WORD + len(words), dim), np.float32)
-    vectors[FIRST_WORD:][known] = found * np.float32(spread * dim**0.5)
+    vectors[FIRST_WORD:][known] = found * np.float32((spread or dim**0.5 / 32) * dim**0.5)
     # A random start is noise that training must outgrow, so it is kept small.
     noise = np.random.default_rng(seed).standard_normal((np.count_nonzero(~known), dim), np.float32)
-    vectors[FIRST_WORD:][~known] = noise * np.float32(_RANDOM_SPREAD)
+    vectors[FIRST_WORD:][~known] = noise * np.float32(spread or _RANDOM_SPREAD)
     return StartingVectors(Vocabulary.of(words), vectors, common)
 
 

@@ -1,32 +1,88 @@
-"""One fit of a family, calibrated and ready to predict."""
+"""Fitting a family, calibrating it, and fitting it again on more rows."""
 
-from dataclasses import dataclass
+import hashlib
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import numpy as np
 
+from overtone.errors import SettingError
 from overtone.evaluation.history import Epoch
 from overtone.families import family
-from overtone.families.job import Job
+from overtone.families.job import Fit, Job, Lesson
 from overtone.model.pipeline import Pipeline
+from overtone.progress import Progress
 from overtone.runtime.blend import Blend
 from overtone.training.calibration import calibrate
 from overtone.training.recipes import Choice
+
+DEVICES = ("auto", "cpu", "cuda")
+
+
+@dataclass(frozen=True)
+class Run:
+    """How to train, as opposed to what."""
+
+    seed: int
+    threads: int
+    device: str = "auto"
+    progress: Progress = field(default_factory=Progress)
+    checkpoints: Path | None = None  # a folder to keep networks' state in, and to go on from
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.seed < 2**32:
+            raise SettingError(f"seed must be from 0 to {2**32 - 1}, not {self.seed}.")
+        if self.device not in DEVICES:
+            raise SettingError(
+                f'There is no device "{self.device}". Choose from: {", ".join(DEVICES)}.'
+            )
 
 
 @dataclass(frozen=True)
 class Fitted:
     pipeline: Pipeline
     history: list[Epoch]
+    kept_epoch: int | None
 
 
-def fit_model(choice: Choice, job: Job, blend: Blend | None = None) -> Fitted:
-    """Fit, quantise, then calibrate on the job's validation rows unless a blend is given."""
-    fit = family(choice.family).fit(job, choice.settings)
-    trusting = Blend(np.array(fit.trust), np.zeros(job.train.targets.outputs.shape[1]))
-    pipeline = Pipeline(
-        job.train.corpus.scanner, fit.vocabulary, fit.parts, blend or trusting, job.threads
+def fit_model(
+    choice: Choice, run: Run, train: Lesson, valid: Lesson, watched: Lesson | None = None
+) -> Fitted:
+    """Fit and quantise, then calibrate on the validation rows, if there are any.
+
+    watched: rows to score after each epoch if none are for validation. They decide nothing.
+    """
+    fit = _fit(
+        choice, run, Job(train, valid or None, run.seed, run.threads, run.progress, watched=watched)
     )
-    if job.valid and not blend:
-        scores = pipeline.scores(job.valid.batch(fit.vocabulary))
-        pipeline.blend = calibrate(scores, job.valid.targets, job.train.targets, fit.trust)
-    return Fitted(pipeline, fit.history)
+    trusting = Blend(
+        np.array(fit.trust), np.zeros(train.targets.outputs.shape[1]), train.targets.multilabel
+    )
+    pipeline = Pipeline(train.corpus.scanner, fit.vocabulary, fit.parts, trusting, run.threads)
+    if valid:
+        scores = pipeline.scores(valid.batch(fit.vocabulary))
+        pipeline.blend = calibrate(scores, valid.targets, train.targets, fit.trust)
+    return Fitted(pipeline, fit.history, fit.kept_epoch)
+
+
+def refit(choice: Choice, run: Run, train: Lesson, first: Fitted) -> Fitted:
+    """From the start, with all that the first fit chose: its epochs and its blend."""
+    fit = _fit(
+        choice, run, Job(train, None, run.seed, run.threads, run.progress, epochs=first.kept_epoch)
+    )
+    pipeline = Pipeline(
+        train.corpus.scanner, fit.vocabulary, fit.parts, first.pipeline.blend, run.threads
+    )
+    return replace(first, pipeline=pipeline)
+
+
+def _fit(choice: Choice, run: Run, job: Job) -> Fit:
+    checkpoint = None
+    if run.checkpoints:  # named after all that shapes the fit, so that no other can resume from it
+        digest = hashlib.sha256(repr((choice, run.seed, run.device, job.epochs)).encode())
+        for lesson in filter(None, (job.train, job.valid)):
+            digest.update(lesson.corpus.signatures.tobytes() + lesson.targets.matrix.tobytes())
+        checkpoint = run.checkpoints / f"{digest.hexdigest()[:16]}.safetensors"
+    return family(choice.family).fit(
+        replace(job, device=run.device, checkpoint=checkpoint), choice.settings
+    )

@@ -1,0 +1,25 @@
+"""Embedding, then an LSTM, stacked and bidirectional by setting."""
+
+from typing import Any
+
+from overtone.families import neural
+from overtone.families.job import Fit, Job, Shape
+from overtone.families.settings import setting
+from overtone.runtime.architecture import LstmShape, Readout
+
+
+class Settings(neural.Settings):
+    units: int = setting(64, "Size of the LSTM's state, in each direction", ge=1, le=4096)
+    layers: int = setting(1, "LSTM layers", ge=1, le=8)
+    bidirectional: bool = setting(True, "Read backwards too")
+    readout: Readout = setting("max", "Each unit's highest state over the text, or its last")
+
+    def defaults_for(self, shape: Shape) -> dict[str, Any]:
+        return super().defaults_for(shape) | {"lr": 1.0 if self.optimizer == "adadelta" else 5e-3}
+
+    def lstm(self) -> LstmShape:
+        return LstmShape(**self.model_dump())
+
+
+def fit(job: Job, settings: Settings) -> Fit:
+    return neural.fit_network(job, settings, lstm=settings.lstm())

@@ -1,0 +1,41 @@
+"""Multinomial Naive Bayes on n-gram counts."""
+
+import numpy as np
+
+from overtone.families import counting
+from overtone.families.job import Fit, Job
+from overtone.families.settings import setting
+from overtone.kernels.jit import Array
+from overtone.runtime.linear import linear_part
+
+
+class Settings(counting.Settings):
+    smoothing: float = setting(1.0, "Added to every count", ge=1e-6, le=1e6)
+
+
+def fit(job: Job, settings: Settings) -> Fit:
+    from sklearn.naive_bayes import MultinomialNB
+
+    vocabulary, ngrams, features = counting.features_of(job, settings, once=False)
+    matrix, targets = counting.as_matrix(features, len(ngrams)), job.train.targets
+    smoothing = np.full(len(ngrams), 1e-10)  # the index's empty slots are no features
+    smoothing[ngrams.occupied] = settings.smoothing
+
+    def log_odds(shares: Array) -> Array:
+        """(features + 1, classes): the log likelihoods, then the log priors."""
+        rows, classes, weights = counting.weighted_rows(matrix, shares, targets.weights)
+        fitted = MultinomialNB(alpha=smoothing).partial_fit(
+            rows, classes, range(shares.shape[1]), weights
+        )
+        logs = np.vstack([fitted.feature_log_prob_.T, fitted.class_log_prior_.clip(min=-30)])
+        return (
+            logs[:, 1:] - logs[:, :1]
+            if shares.shape[1] == 2
+            else logs - logs.mean(axis=1, keepdims=True)
+        )
+
+    problems = counting.one_against_the_rest(targets) if targets.multilabel else [targets.matrix]
+    logs = np.hstack([log_odds(shares) for shares in problems])
+    # The more n-grams a text has, the more their dependence overstates the evidence.
+    trust = min(1.0, 3 / features.lengths.mean().clip(min=1) ** 0.5)
+    return Fit(vocabulary, [linear_part(ngrams, logs[:-1], logs[-1], "counts")], [trust])

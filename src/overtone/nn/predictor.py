@@ -1,0 +1,74 @@
+"""From a trained network to its part of a model, and back to scores."""
+
+from typing import cast
+
+import numpy as np
+import torch
+
+from overtone.kernels.jit import Array
+from overtone.nn.contextual import Contextual
+from overtone.nn.device import torch_threads
+from overtone.nn.encoder import Encoder
+from overtone.nn.networks import Network
+from overtone.nn.words import Words
+from overtone.runtime.architecture import Architecture
+from overtone.runtime.predictor import Batch, Frame, Part, quantise, require
+from overtone.runtime.table import table_part
+
+_MOST_TEXTS, _MOST_TOKENS = 512, 16_000
+
+
+def network_part(network: Network, shape: Architecture, threads: int) -> Part:
+    """A table where the network reduces to one; otherwise its weights as they are."""
+    conv = network.conv
+    if (
+        conv
+        and conv.shape.pooling == "max"
+        and not network.lstm
+        and isinstance(network.words, Words)
+    ):
+        weights = [p.detach().numpy() for p in network.dense.parameters()]
+        layers = list(zip(weights[::2], weights[1::2], strict=True))
+        banks = [bank.detach().numpy() for bank in conv.filters.banks()]
+        bias = conv.filters.bias.detach().numpy()
+        return table_part(
+            network.words.table(), banks, bias, conv.shape.activation, layers, threads
+        )
+    tensors = {
+        k: v.cpu().numpy() for k, v in network.state_dict().items() if not k.startswith("words.")
+    }
+    if isinstance(network.words, Words):
+        tensors["embeddings"], tensors["embedding_scales"] = quantise(
+            network.words.table(), np.int8, axis=1
+        )
+    else:
+        tensors |= cast(Contextual, network.words).encoder.tensors()
+    return Part("network", shape.model_dump(mode="json"), tensors)
+
+
+class NetworkPredictor:
+    def __init__(self, part: Part, frame: Frame) -> None:
+        shape = Architecture.model_validate(part.config)
+        words: torch.nn.Module
+        if "embeddings" in part.tensors:
+            values = part.tensor("embeddings", np.int8, frame.words, shape.dim)
+            words = Words(
+                values * part.tensor("embedding_scales", np.float32, frame.words)[:, None], tuned=0
+            )
+        else:
+            words = Contextual(Encoder.from_part(part))
+            require(words.encoder.dim == shape.dim, "the encoder does not fit the network")
+        with torch.device("meta"):  # shapes alone, so that a bad file can ask for no memory
+            self.network = Network(torch.nn.Identity(), shape, frame.outputs, 0, threads=1)
+        state = {
+            name: torch.tensor(part.tensor(name, np.float32, *expected.shape))
+            for name, expected in self.network.state_dict().items()
+        }
+        self.network.load_state_dict(state, assign=True)
+        self.network.words = words
+        self.network.eval()
+
+    def score(self, batch: Batch, out: Array) -> None:
+        with torch.no_grad(), torch_threads(1):  # the pipeline shares batches between threads
+            for rows in batch.in_runs(_MOST_TEXTS, _MOST_TOKENS):
+                out[rows] = self.network(batch.take(rows)).numpy()

@@ -1,0 +1,73 @@
+"""Examples made ready to learn from, and to split."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from overtone.data.examples import Examples
+from overtone.data.labels import encode_labels
+from overtone.data.splits import assign, units_of
+from overtone.data.targets import Targets
+from overtone.errors import DataError
+from overtone.families.job import Lesson, Shape
+from overtone.kernels.jit import Array
+from overtone.text.corpus import Corpus
+from overtone.text.scanner import Scanner
+
+MIN_TEXTS = 10
+
+
+@dataclass(frozen=True)
+class Rows:
+    corpus: Corpus
+    truth: Array  # indexes names
+    names: list[str]  # the classes, then any labels that are not among them
+    classes: int
+    groups: Array | None
+
+    @classmethod
+    def scan(cls, examples: Examples, classes: list[Any], scanner: Scanner, threads: int) -> "Rows":
+        corpus = Corpus.scan(scanner, examples.texts, threads)
+        return cls(
+            corpus, *encode_labels(examples.labels, classes), len(classes), examples.group_codes()
+        )
+
+    def __len__(self) -> int:
+        return len(self.truth)
+
+    @property
+    def shape(self) -> Shape:
+        return Shape(len(self), self.classes, float(self.corpus.tokens.lengths.mean()))
+
+    @property
+    def units(self) -> Array:
+        """A number for each set of rows that no split may part."""
+        return units_of(self.corpus.signatures, self.groups)
+
+    def take(self, rows: Array) -> "Rows":
+        groups = None if self.groups is None else self.groups[rows]
+        return replace(self, corpus=self.corpus.take(rows), truth=self.truth[rows], groups=groups)
+
+    def lesson(self, balanced: bool) -> Lesson:
+        known = self.truth < self.classes
+        rows = self if known.all() else self.take(np.flatnonzero(known))
+        targets = Targets.one_hot(rows.truth, self.classes)
+        return Lesson(rows.corpus, targets.balanced() if balanced and len(rows) else targets)
+
+    def split(self, share: float, seed: int) -> tuple["Rows", "Rows"]:
+        """The rest, and about this share set aside: stratified, with every unit on one side."""
+        parts = (
+            assign(self.truth, self.units, [1 - share, share], seed)
+            if share
+            else np.zeros(len(self))
+        )
+        return self.take(np.flatnonzero(parts == 0)), self.take(np.flatnonzero(parts == 1))
+
+    def check_enough(self) -> None:
+        distinct = len(self.corpus.distinct_rows())
+        if distinct < MIN_TEXTS:
+            raise DataError(
+                f"There are only {distinct} different texts, and training needs at least "
+                f"{MIN_TEXTS}. Label more rows; a few hundred is a fair start."
+            )
