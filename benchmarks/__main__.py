@@ -8,7 +8,18 @@ from benchmarks.isolation import MeasurementError
 from benchmarks.options import Options
 from benchmarks.tables import hardware
 
-BENCHMARKS = ("accuracy", "training", "prediction", "convolution", "startup", "scale")
+BENCHMARKS = (
+    "accuracy",
+    "training",
+    "prediction",
+    "convolution",
+    "startup",
+    "scale",
+    "kim",
+    "recipes",
+    "recurrent",
+    "baselines",
+)
 
 
 def names(value: str) -> list[str]:

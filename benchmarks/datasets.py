@@ -20,6 +20,21 @@ class Examples:
             Examples(self.texts[rows:], self.labels[rows:]),
         )
 
+    def __add__(self, other: "Examples") -> "Examples":
+        return Examples(self.texts + other.texts, self.labels + other.labels)
+
+    def fold(self, number: int, folds: int) -> tuple["Examples", "Examples"]:
+        """The rest, and every `folds`-th row from `number`. Repeated texts may be on both sides."""
+        rest = [row for row in range(len(self.texts)) if row % folds != number]
+        return (
+            Examples([self.texts[row] for row in rest], [self.labels[row] for row in rest]),
+            Examples(self.texts[number::folds], self.labels[number::folds]),
+        )
+
+    @property
+    def pair(self) -> tuple[list[str], list[str]]:
+        return self.texts, self.labels
+
     def shuffled(self) -> "Examples":
         order = random.Random(0).sample(range(len(self.texts)), len(self.texts))
         return Examples([self.texts[i] for i in order], [self.labels[i] for i in order])

@@ -4,7 +4,8 @@ import os
 import pickle
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
@@ -50,6 +51,12 @@ def isolated(function: Callable[..., T], *args: object, peer: bool, threads: int
             raise MeasurementError(f"`{task}` failed with status {process.returncode}.")
         result: T = pickle.loads(mailbox.read_bytes())
     return result
+
+
+def side_by_side(function: Callable[..., T], calls: Sequence[tuple[object, ...]]) -> list[T]:
+    """For figures that are not timings: one single-threaded process on each core gets more done."""
+    with ThreadPoolExecutor(THREADS) as pool:
+        return list(pool.map(lambda args: isolated(function, *args, peer=False, threads=1), calls))
 
 
 def answer(mailbox: Path) -> None:

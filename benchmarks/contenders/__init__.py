@@ -17,6 +17,8 @@ PEERS = {
     "fasttext-tuned": "fasttext.FastText",
     "svm": "svm.SearchedSvm",
     "svm-plain": "svm.Svm",
+    "sklearn-naive-bayes": "baselines.NaiveBayes",
+    "sklearn-forest": "baselines.Forest",
     "model2vec": "model2vec.Model2Vec",
 }
 
@@ -42,11 +44,11 @@ class Contender(Protocol):
         return examples.accuracy(self.predict(examples.texts))
 
 
-def create(name: str, seed: int = 0, threads: int = THREADS) -> Contender:
+def create(name: str, seed: int = 0, threads: int = THREADS, **settings: object) -> Contender:
     if name not in PEERS:
         from benchmarks.contenders.overtone import Overtone
 
-        return Overtone(name, seed, threads)
+        return Overtone(name, seed, threads, settings)
     module, kind = PEERS[name].split(".")
     peer: Contender = getattr(import_module(f"{__name__}.{module}"), kind)()
     return peer

@@ -1,4 +1,4 @@
-"""Overtone through its public calls, with default settings."""
+"""Overtone through its public calls."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,12 +9,17 @@ from benchmarks.datasets import Examples
 
 
 class Overtone(Contender):
-    def __init__(self, name: str, seed: int, threads: int) -> None:
-        self.name, self.seed, self.threads = name, seed, threads
+    def __init__(self, name: str, seed: int, threads: int, settings: dict[str, object]) -> None:
+        self.name, self.seed, self.threads, self.settings = name, seed, threads, settings
 
     def fit(self, examples: Examples) -> None:
         self.model = overtone.train(
-            examples.texts, examples.labels, model=self.name, seed=self.seed, threads=self.threads
+            examples.texts,
+            examples.labels,
+            model=self.name,
+            seed=self.seed,
+            threads=self.threads,
+            **self.settings,
         )
 
     def predict(self, texts: list[str]) -> Sequence[str]:

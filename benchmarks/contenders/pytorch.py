@@ -27,6 +27,12 @@ class Batch:
     targets: Tensor  # (texts,)
 
 
+def pool_image(image: Tensor) -> Tensor:
+    """The maximum of (texts, channels, 1, length). Unlike `max`, it runs on vectors of channels."""
+    image = image.contiguous(memory_format=torch.channels_last)
+    return functional.max_pool2d(image, (1, image.shape[3])).flatten(1)
+
+
 class Cnn(nn.Module):
     def __init__(self, shape: CnnShape, words: int, classes: int, channels_last: bool) -> None:
         super().__init__()
@@ -35,28 +41,31 @@ class Cnn(nn.Module):
         self.convolutions = nn.ModuleList(
             nn.Conv1d(shape.dim, shape.filters, width) for width in shape.widths
         )
-        pooled = shape.filters * len(shape.widths)
-        hidden = [nn.Linear(pooled, shape.dense), nn.ReLU()] if shape.dense else []
-        self.head = nn.Sequential(
-            nn.ReLU(),  # commutes with the maximum, and costs less after it
-            nn.Dropout(shape.dropout),
-            *hidden,
-            nn.Linear(shape.dense or pooled, classes),
+        self.head = self.make_head(shape, max(shape.filters * len(shape.widths), 1), classes)
+
+    @staticmethod
+    def make_head(shape: CnnShape, features: int, classes: int) -> nn.Module:
+        hidden = [nn.Linear(features, shape.dense), nn.ReLU()] if shape.dense else []
+        return nn.Sequential(
+            *hidden, nn.Dropout(shape.dropout), nn.Linear(shape.dense or features, classes)
         )
 
-    def forward(self, ids: Tensor) -> Tensor:
-        vectors = self.embedding(ids).transpose(1, 2)  # (texts, dim, length)
+    def maxima(self, vectors: Tensor) -> list[Tensor]:
+        vectors = vectors.transpose(1, 2)  # (texts, dim, length)
         if self.channels_last:
             # conv1d would copy its input; as an image of height 1 it is used where it lies.
             image = vectors.unsqueeze(2)
-            scores = (
-                functional.conv2d(image, layer.weight.unsqueeze(2), layer.bias).squeeze(2)
+            best = [
+                pool_image(functional.conv2d(image, layer.weight.unsqueeze(2), layer.bias))
                 for layer in self.convolutions
-            )
+            ]
         else:
             vectors = vectors.contiguous()
-            scores = (layer(vectors) for layer in self.convolutions)
-        return self.head(torch.cat([score.max(dim=2).values for score in scores], dim=1))
+            best = [layer(vectors).max(dim=2).values for layer in self.convolutions]
+        return [scores.relu() for scores in best]  # it commutes with the maximum, and costs less
+
+    def forward(self, ids: Tensor) -> Tensor:
+        return self.head(torch.cat(self.maxima(self.embedding(ids)), dim=1))
 
 
 def encode(texts: list[str], max_length: int | None) -> tuple[list[list[int]], int]:
@@ -76,9 +85,10 @@ def sample_batches(
     rng = random.Random(0)
     batches = []
     for band in np.array_split(starts, min(count, len(starts))):
-        start = rng.choice(band.tolist())
+        # With a single band, a random batch could be the shortest or the longest.
+        start = rng.choice(band.tolist()) if count > 1 else (len(order) - shape.batch_size) // 2
         rows = order[start : start + shape.batch_size]
-        length = max(len(ids[rows[-1]]), *shape.widths)
+        length = max([len(ids[rows[-1]]), *shape.widths])
         padded = [ids[row] + [PADDING] * (length - len(ids[row])) for row in rows]
         batches.append(Batch(torch.tensor(padded), torch.tensor([targets[row] for row in rows])))
     rng.shuffle(batches)
@@ -86,11 +96,10 @@ def sample_batches(
 
 
 def step_seconds(network: Cnn, batches: list[Batch]) -> float:
-    dense = [*network.convolutions.parameters(), *network.head.parameters()]
-    optimizers = (
-        torch.optim.SparseAdam(network.embedding.parameters()),
-        torch.optim.Adam(dense, fused=True),
-    )
+    optimizers = [torch.optim.Adam(network.parameters())]
+    if network.embedding.sparse:
+        table, *dense = network.parameters()
+        optimizers = [torch.optim.SparseAdam([table]), torch.optim.Adam(dense, fused=True)]
 
     def epoch() -> None:
         for batch in batches:

@@ -1,5 +1,7 @@
 """A matrix product that kernels can call on one cache-sized panel at a time."""
 
+from typing import Any
+
 import numpy as np
 
 from overtone.kernels.arrays import aligned_empty, round_up
@@ -50,6 +52,36 @@ def pack_columns(weights: Array, first: int, stride: int, count: int, panel: Arr
 
 
 @kernel
+def add_outer_products(left: Array, right: Array, out: Array) -> None:
+    """out += left.T @ right. The columns of both number a multiple of FLOATS."""
+    stride = right.shape[1]
+    for r in range(0, left.shape[1], ROWS_AT_ONCE):
+        for c in range(0, stride, FLOATS):
+            at = r * stride + c
+            s0, s1, s2 = load(out, at), load(out, at + stride), load(out, at + 2 * stride)
+            s3, s4 = load(out, at + 3 * stride), load(out, at + 4 * stride)
+            s5, s6 = load(out, at + 5 * stride), load(out, at + 6 * stride)
+            s7 = load(out, at + 7 * stride)
+            for row in range(len(left)):
+                x, column = left[row, r:], load(right, row * stride + c)
+                s0 = multiply_add(splat(x[0]), column, s0)
+                s1 = multiply_add(splat(x[1]), column, s1)
+                s2 = multiply_add(splat(x[2]), column, s2)
+                s3 = multiply_add(splat(x[3]), column, s3)
+                s4 = multiply_add(splat(x[4]), column, s4)
+                s5 = multiply_add(splat(x[5]), column, s5)
+                s6 = multiply_add(splat(x[6]), column, s6)
+                s7 = multiply_add(splat(x[7]), column, s7)
+            _store_rows(out, at, stride, (s0, s1, s2, s3, s4, s5, s6, s7))
+
+
+@inline
+def _store_rows(out: Array, at: int, stride: int, sums: tuple[Any, ...]) -> None:
+    for row in range(ROWS_AT_ONCE):
+        store(out, at + row * stride, sums[row])
+
+
+@kernel
 def multiply_panels(left: Array, panels: Array, out: Array, stride: int) -> None:
     """Write left @ panels[p] to columns p * FLOATS onward of out, whose rows are `stride` apart.
 
@@ -74,12 +106,4 @@ def multiply_panels(left: Array, panels: Array, out: Array, stride: int) -> None
                 s5 = multiply_add(splat(x5[d]), column, s5)
                 s6 = multiply_add(splat(x6[d]), column, s6)
                 s7 = multiply_add(splat(x7[d]), column, s7)
-            at = r * stride + p * FLOATS
-            store(out, at, s0)
-            store(out, at + stride, s1)
-            store(out, at + 2 * stride, s2)
-            store(out, at + 3 * stride, s3)
-            store(out, at + 4 * stride, s4)
-            store(out, at + 5 * stride, s5)
-            store(out, at + 6 * stride, s6)
-            store(out, at + 7 * stride, s7)
+            _store_rows(out, r * stride + p * FLOATS, stride, (s0, s1, s2, s3, s4, s5, s6, s7))

@@ -142,12 +142,14 @@ class _Recurrence(torch.autograd.Function):
             ids, gates, cells, hidden = run.saved
             flows = aligned_empty((2, round_up(run.sizes[0], ROWS_AT_ONCE), units), np.float32)
             panels = panels_of(recurrent[run.direction].numpy().T)
+            to_weights = aligned_empty((4 * units, units), np.float32)
+            to_weights.fill(0)
             kernels.backward(
-                given, run.positions, run.direction * units, run.sizes, panels, cells, *flows, gates
-            )
+                given, run.positions, run.direction * units, run.sizes, panels,
+                cells, hidden, *flows, to_weights, gates,
+            )  # fmt: skip
             rows = np.arange(len(ids), dtype=np.uint32)
             by_word = sum_rows(ids, rows, np.ones(len(ids), np.float32), gates, len(vectors))
-            before = hidden[rows[run.sizes[0] :] - np.repeat(run.sizes[:-1], run.sizes[1:])]
             with torch_threads(1):
                 to_inputs = torch.from_numpy(by_word)
                 return (
@@ -155,7 +157,7 @@ class _Recurrence(torch.autograd.Function):
                     if ctx.needs_input_grad[0]
                     else torch.zeros(()),
                     to_inputs.T @ vectors,
-                    torch.from_numpy(gates[run.sizes[0] :]).T @ torch.from_numpy(before),
+                    torch.from_numpy(to_weights),
                     to_inputs.sum(dim=0),
                 )
 

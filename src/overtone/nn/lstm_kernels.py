@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from overtone.kernels.jit import Array, inline, kernel
-from overtone.kernels.matmul import multiply_panels
+from overtone.kernels.matmul import add_outer_products, multiply_panels
 from overtone.kernels.simd import FLOATS, load, multiply_add, splat, store, where_greater
 
 
@@ -88,11 +88,13 @@ def backward(
     sizes: Array,
     panels: Array,
     cells: Array,
+    hidden: Array,
     to_hidden: Array,
     to_cell: Array,
+    to_weights: Array,
     gates: Array,
 ) -> None:
-    """Replace the gates with the gradients of what went into them.
+    """Replace the gates with the gradients of what went into them, and add to to_weights.
 
     Row r's own gradient is upstream[positions[r], column:]. to_hidden and to_cell: scratch with a
     row for each text, for what flows back from the next step.
@@ -123,4 +125,8 @@ def backward(
                 store(row, 2 * units + u, d_cell * admit * (one - candidate * candidate))
                 store(row, 3 * units + u, d_hidden * shown * reveal * (one - reveal))
         multiply_panels(gates[first : first + count], panels, to_hidden, units)
+        if step:
+            add_outer_products(
+                gates[first : first + count], hidden[first - sizes[step - 1] :], to_weights
+            )
         later = count
