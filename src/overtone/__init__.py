@@ -9,10 +9,12 @@ if TYPE_CHECKING:
     from overtone.data.reading import read
     from overtone.model.evaluate import evaluate
     from overtone.model.model import Model, load
+    from overtone.studies.comparison import compare
+    from overtone.studies.factorial import study
     from overtone.training.train import train
 
 __version__ = "0.1.0"
-__all__ = ["Model", "OvertoneError", "evaluate", "load", "read", "train"]
+__all__ = ["Model", "OvertoneError", "compare", "evaluate", "load", "read", "study", "train"]
 
 # Imported on first use, so that `overtone --help` and prediction pay only for what they need.
 _HOMES = {
@@ -20,6 +22,8 @@ _HOMES = {
     "evaluate": "overtone.model.evaluate",
     "load": "overtone.model.model",
     "read": "overtone.data.reading",
+    "compare": "overtone.studies.comparison",
+    "study": "overtone.studies.factorial",
     "train": "overtone.training.train",
 }
 

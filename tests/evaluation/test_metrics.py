@@ -3,7 +3,12 @@ import pytest
 from scipy.stats import binomtest
 from sklearn import metrics as reference
 
-from overtone.evaluation.metrics import measure
+from overtone.evaluation.metrics import measure as measure_outcome
+from overtone.evaluation.outcome import Outcome
+
+
+def measure(truth, probabilities, names, *rest):
+    return measure_outcome(Outcome(truth, probabilities, list(names), *rest))
 
 
 @pytest.mark.parametrize(("classes", "seed"), [(2, 0), (3, 1), (7, 2)])

@@ -100,7 +100,7 @@ def test_a_resumed_training_equals_an_unbroken_one(tmp_path, monkeypatch, stop_a
 
     def train(steps, folder):
         choice = choose("lstm", SMALL | {"epochs": 5, "early_stopping": "loss", "units": 8})
-        return train_on(Examples.of(*reviews()), choice, Run(0, 2, "cpu", steps, folder))
+        return train_on(Examples.of(*reviews()), choice, Run(0, 2, "cpu", steps, folder)).model
 
     with pytest.raises(KeyboardInterrupt):
         train(Steps(stop_at), tmp_path / "state")

@@ -8,7 +8,7 @@ import pytest
 
 import overtone
 from overtone.errors import DataError, SettingError
-from overtone.training import train as training
+from overtone.training import fitting as training
 from tests.samples import reviews
 
 
@@ -35,14 +35,13 @@ def test_held_out_rows_are_not_learned_from_and_the_refit_learns_from_all(monkey
         real = getattr(training, name)
         monkeypatch.setattr(training, name, lambda *a, **k: real(*seen.setdefault(name, a), **k))
 
-    for name in ("fit_model", "refit", "_check"):
+    for name in ("fit_model", "refit"):
         spy(name)
     texts, labels = reviews(200)
     model = overtone.train(texts + [text.upper() for text in texts], labels * 2, "ngram")
 
     learn, valid, held_out = (
-        {text.lower() for text in rows.corpus.texts}
-        for rows in (*seen["fit_model"][2:4], seen["_check"][1])
+        {text.lower() for text in rows.corpus.texts} for rows in seen["fit_model"][2:]
     )
     assert (
         len(learn) + len(valid) + len(held_out) == len(learn | valid | held_out) == len(set(texts))

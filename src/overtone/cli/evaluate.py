@@ -1,9 +1,17 @@
 from dataclasses import replace
+from json import dumps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Exit, Option
 
 from overtone.cli import options
 from overtone.cli.figures import print_confusion, print_headline
 from overtone.cli.files import Requested, reads_files
 from overtone.cli.terminal import print_table
+
+if TYPE_CHECKING:
+    from overtone.evaluation.metrics import Metrics
 
 
 @reads_files(labelled=True)
@@ -11,19 +19,61 @@ def evaluate(
     request: Requested,
     model: options.ModelFile,
     data: options.Data,
+    against: Annotated[
+        Path | None,
+        Option(metavar="OLD", help="Test against this model, and exit with 1 if ours is worse."),
+    ] = None,
+    report: options.Report = None,
     threads: options.Threads = None,
     json: options.Json = False,
 ) -> None:
     """Measure a model on labelled texts."""
     import overtone
+    from overtone.data.output import check_outputs
     from overtone.data.reading import read_file
+    from overtone.evaluation.metrics import measure
+    from overtone.model.evaluate import Rematch, outcome_of, warn_of_unseen
 
-    loaded = overtone.load(model, threads)
-    examples = read_file(data, replace(request(), like=loaded.info.data.origin)).examples
-    metrics = overtone.evaluate(loaded, examples.texts, examples.labels, examples.groups)
+    check_outputs([report], [data, model, against])
+    loaded, old = overtone.load(model, threads), against and overtone.load(against, threads)
+    examples = read_file(data, replace(request(), like=loaded.info.data.origin)).examples.usable()
+    outcome = outcome_of(loaded, examples)
+    metrics = measure(outcome)
+    warn_of_unseen(metrics)
+    rematch = Rematch.of(outcome, outcome_of(old, examples)) if old else None
     if json:
-        print(metrics.model_dump_json(indent=2))
-        return
+        print(
+            dumps(
+                metrics.model_dump() | ({"against": rematch.model_dump()} if rematch else {}),
+                indent=2,
+            )
+        )
+    else:
+        _print_metrics(metrics)
+        if rematch:
+            print(f"\n{rematch.sentence()}")
+    if report:
+        from overtone.report.reports import report_model
+
+        method, remark = (
+            f"On {metrics.rows:,} rows of {data.name}.",
+            rematch.sentence() if rematch else "",
+        )
+        report_model(
+            report,
+            model.name,
+            method,
+            metrics,
+            outcome,
+            examples.texts,
+            loaded.info.history,
+            remark,
+        )
+    if rematch and rematch.verdict == "worse":
+        raise Exit(1)
+
+
+def _print_metrics(metrics: "Metrics") -> None:
     print(f"On {metrics.rows:,} rows:")
     print_headline(metrics)
     area = "" if metrics.roc_auc is None else f", ROC AUC {metrics.roc_auc:.3f}"

@@ -1,12 +1,14 @@
 """Metrics as people read them."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from overtone.cli.terminal import print_table
+from overtone.cli.terminal import notice, print_table, visible
 
 if TYPE_CHECKING:
     from overtone.evaluation.metrics import Metrics
     from overtone.model.info import Check, Info
+    from overtone.training.train import Trained
 
 _MOST_CLASSES = 12  # a wider confusion matrix no longer fits a terminal
 
@@ -21,10 +23,8 @@ def print_headline(metrics: "Metrics") -> None:
         ],
         left=3,
     )
-    if metrics.accuracy <= metrics.majority_rate:
-        print("The model is no better than always answering with the majority class.")
-    elif metrics.accuracy_interval[0] <= metrics.majority_rate:
-        print("These rows cannot show that the model is any better than the majority class.")
+    if doubt := metrics.doubt():
+        print(doubt)
 
 
 def print_confusion(metrics: "Metrics") -> None:
@@ -44,6 +44,41 @@ def print_confusion(metrics: "Metrics") -> None:
     ]
     commonest = sorted(mistakes, key=lambda mistake: -mistake[2])[:10]
     print_table(["true", "mistaken for", "rows"], commonest, left=2)
+
+
+def finish_training(
+    trained: "Trained", output: Path, report: Path | None, json: bool, opening: str
+) -> None:
+    """Save the model, print what was measured, and write the report if one is wanted."""
+    trained.model.save(output)
+    info = trained.model.info
+    if json:
+        print(info.model_dump_json(indent=2))
+    else:
+        print(opening)
+        print_history(info)
+        print_checks(info)
+        print(f"Saved {visible(output)} ({output.stat().st_size / 1e6:.1f} MB).")
+    if report and info.held_out and trained.outcome:
+        from overtone.report.reports import report_model
+
+        check = info.held_out
+        method = (
+            f"{info.model}, measured on {check.metrics.rows:,} rows that it had not learned from"
+        )
+        method += ", before its refit on all rows." if check.before_refit else "."
+        method += f" {check.shared_rows:,} have a text that training also has." * check.given
+        report_model(
+            report,
+            output.name,
+            method,
+            check.metrics,
+            trained.outcome,
+            trained.held_out_texts,
+            info.history,
+        )
+    elif report:
+        notice("No rows were held out, so there is no report.")
 
 
 def print_history(info: "Info") -> None:

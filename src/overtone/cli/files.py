@@ -5,6 +5,7 @@ import inspect
 import io
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -14,6 +15,7 @@ from overtone.cli.options import pairs
 from overtone.cli.terminal import visible
 
 if TYPE_CHECKING:
+    from overtone.data.examples import Examples
     from overtone.data.reading import Request
     from overtone.data.table import Table
 
@@ -79,12 +81,24 @@ def reads_files(labelled: bool) -> Callable[[Callable[..., None]], Callable[...,
     return decorate
 
 
+def read_with_others(
+    request: "Request", data: Path, *others: Path | None
+) -> tuple["Examples", list["Examples | None"]]:
+    """The training data, and other files read by its columns and label rules."""
+    from overtone.data.label_rules import LabelRules
+    from overtone.data.reading import read_file
+
+    examples = read_file(data, request).examples
+    alike = replace(request, like=examples.origin, rules=LabelRules(), group=None)
+    return examples, [read_file(path, alike).examples if path else None for path in others]
+
+
 def check_rows_output(output: Path | None, *inputs: Path | None) -> None:
     if output and str(output) != "-":
-        from overtone.data.output import check_output
+        from overtone.data.output import check_outputs
         from overtone.data.writing import format_of
 
-        check_output(output, *inputs)
+        check_outputs([output], inputs)
         format_of(output)
 
 

@@ -62,6 +62,7 @@ def _inspect_data(path: Path, request: Requested, json: bool) -> None:
 
 def _inspect_model(model: Path, json: bool) -> None:
     import overtone
+    from overtone.families.settings import as_typed
 
     loaded = overtone.load(model)
     info = loaded.info
@@ -77,6 +78,6 @@ def _inspect_model(model: Path, json: bool) -> None:
     ]
     print_table(None, facts, left=2)
     print("\nSettings:")
-    print_table(None, [(k, options.as_typed(v)) for k, v in info.settings.items()], left=2)
+    print_table(None, [(k, as_typed(v)) for k, v in info.settings.items()], left=2)
     print_history(info)
     print_checks(info)

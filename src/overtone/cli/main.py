@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import overtone
-from overtone.cli import evaluate, inspect, models, predict, train
+from overtone.cli import compare, evaluate, inspect, models, predict, study, train, tune
 from overtone.cli.terminal import Notices, notice
 from overtone.errors import OvertoneError
 from overtone.progress import log
@@ -20,7 +20,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (train.train, predict.predict, evaluate.evaluate, inspect.inspect, models.models):
+for command in (
+    train.train,
+    predict.predict,
+    evaluate.evaluate,
+    inspect.inspect,
+    models.models,
+    compare.compare,
+    study.study,
+    tune.tune,
+):
     app.command()(command)
 
 

@@ -14,6 +14,7 @@ def models(
     json: options.Json = False,
 ) -> None:
     """List the models, or one model's settings."""
+    from overtone.families.settings import as_typed
     from overtone.training.recipes import choose, summaries
 
     if name is None:
@@ -31,6 +32,6 @@ def models(
         )
         return
     print(f"{name}: {summaries()[name]}\n")
-    rows = [(key, options.as_typed(value), meaning) for key, value, meaning in described]
+    rows = [(key, as_typed(value), meaning) for key, value, meaning in described]
     print_table(["setting", "value", "meaning"], rows, left=3)
     print("\nChange one with --set KEY=VALUE. Those marked auto are suited to the data.")

@@ -26,6 +26,9 @@ Set = Annotated[
 Seed = Annotated[int, Option(help="The same seed gives the same model.")]
 Threads = Annotated[int | None, Option(help="By default, one for each core.")]
 Device = Annotated[str, Option(metavar="auto|cpu|cuda", help="Where networks train.")]
+Scheduler = Annotated[str | None, Option(metavar="tcp://…", help="Run on this Dask cluster.")]
+ModelOutput = Annotated[Path, Option("-o", "--output", metavar="MODEL", help="Where to save it.")]
+Report = Annotated[Path | None, Option(metavar="FILE.html", help="Also write a report.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 
 
@@ -35,10 +38,3 @@ def pairs(items: list[str] | None, flag: str) -> dict[str, str]:
         if "=" not in item:
             raise SettingError(f'{flag} needs KEY=VALUE, and "{item}" has no "=".')
     return {key.strip(): value.strip() for key, _, value in (i.partition("=") for i in items or [])}
-
-
-def as_typed(value: object) -> str:
-    """A setting's value as --set takes it."""
-    if isinstance(value, tuple | list):
-        return ",".join(map(str, value)) or "none"
-    return str(value).lower() if value is None or isinstance(value, bool) else str(value)

@@ -27,22 +27,41 @@ def predict(
     ] = False,
     verbatim: options.Verbatim = False,
     threads: options.Threads = None,
+    scheduler: options.Scheduler = None,
     json: Annotated[bool, Option("--json", help="Print JSON Lines instead of CSV.")] = False,
 ) -> None:
-    """Label texts. Writes every row and column of DATA, plus `predicted` and `confidence`."""
+    """Label texts. Writes every row and column of DATA, plus `predicted` and `confidence`.
+
+    If DATA and OUT are both folders, each data file in the one gets its own in the other.
+    """
     import overtone
 
     if bool(say) == bool(data) or (say and output):
         raise SettingError('Give either a file of texts, or --say "a text" without -o.')
-    check_rows_output(output, data, model)
+    many = data and data.is_dir() and output and (output.is_dir() or not output.suffix)
+    if scheduler and not many:
+        raise SettingError("--scheduler shares out a folder of files. Give folders as DATA and -o.")
+    if not many:
+        check_rows_output(output, data, model)
     loaded = overtone.load(model, threads)
     if data:
-        from overtone.model.scoring import scored
+        from overtone.model.scoring import Extras, scored
 
-        asked = replace(request(), like=loaded.info.data.origin)
+        asked, extras = replace(request(), like=loaded.info.data.origin), Extras(probabilities)
         with progress_bar(shown=output is not None) as progress:
-            table = scored(loaded, asked.open(data), asked.text, probabilities, progress)
-            write_rows(table, output, json, verbatim)
+            if many and output:
+                from overtone.studies.batch import FolderJob, predict_folder
+
+                predict_folder(
+                    FolderJob(loaded, asked, extras, verbatim), data, output, scheduler, progress
+                )
+            else:
+                write_rows(
+                    scored(loaded, asked.open(data), asked.text, extras, progress),
+                    output,
+                    json,
+                    verbatim,
+                )
         return
     for answer in loaded.answers(say or []):
         if json:

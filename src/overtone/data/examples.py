@@ -1,6 +1,7 @@
 """Texts with their labels."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -63,6 +64,10 @@ class Examples:
         rows = np.flatnonzero(~no_text & ~no_label).tolist()
         if not rows:
             raise DataError("No row has both a text and a label. Check the data and the columns.")
+        return self.take(rows)
+
+    def take(self, rows: Iterable[int]) -> "Examples":
+        rows = list(rows)
         return replace(
             self,
             texts=[self.texts[row] for row in rows],

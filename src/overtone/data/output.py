@@ -4,14 +4,22 @@ import contextlib
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from overtone.errors import DataError
 
 
-def check_output(path: Path, *inputs: Path | None) -> None:
+def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path | None]) -> None:
     """Refuse, before any work is done, a path that cannot or must not be written."""
+    paths = [path for path in outputs if path]
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise DataError(f"Two outputs would both be written to {paths[0]}. Give each its own name.")
+    for path in paths:
+        _check_output(path, inputs)
+
+
+def _check_output(path: Path, inputs: Sequence[Path | None]) -> None:
     if path.is_dir():
         raise DataError(f"{path} is a folder. Give the name of a file to write.")
     if not path.parent.is_dir():

@@ -25,16 +25,16 @@ _CALL = r"[=|]|\w\("  # what a formula needs before it can do anything
 
 def format_of(path: Path) -> str:
     suffix = path.suffix.lower().replace(".ndjson", ".jsonl")[1:]
-    if suffix not in _WRITERS and path.exists() and not path.is_file():
+    if suffix not in FORMATS and path.exists() and not path.is_file():
         return "csv"
-    if suffix not in _WRITERS:
-        raise DataError(f"Cannot tell a format from {path}. End it with .{', .'.join(_WRITERS)}.")
+    if suffix not in FORMATS:
+        raise DataError(f"Cannot tell a format from {path}. End it with .{', .'.join(FORMATS)}.")
     return suffix
 
 
 def write_table(table: Table, kind: str, file: BinaryIO, verbatim: bool = False) -> None:
     """verbatim: leave alone the CSV and TSV cells that a spreadsheet would run as formulas."""
-    _WRITERS[kind](table, file, verbatim)
+    FORMATS[kind](table, file, verbatim)
 
 
 def _write_delimited(table: Table, file: BinaryIO, verbatim: bool, separator: str) -> None:
@@ -160,7 +160,7 @@ def _write_xlsx(table: Table, file: BinaryIO, verbatim: bool) -> None:
             raise error.args[0] from None
 
 
-_WRITERS: dict[str, Callable[[Table, BinaryIO, bool], None]] = {
+FORMATS: dict[str, Callable[[Table, BinaryIO, bool], None]] = {
     "csv": functools.partial(_write_delimited, separator=","),
     "tsv": functools.partial(_write_delimited, separator="\t"),
     "xlsx": _write_xlsx,

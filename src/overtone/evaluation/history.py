@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from overtone.evaluation.metrics import class_rates, confusion_matrix
+from overtone.evaluation.metrics import class_counts, class_rates
 from overtone.kernels.jit import Array
 
 
@@ -16,13 +16,12 @@ class EpochScores(BaseModel):
 
     @classmethod
     def of(cls, loss: float, truth: Array, predicted: Array, classes: int) -> "EpochScores":
-        confusion = confusion_matrix(truth, predicted, classes)
-        rates = class_rates(confusion)
-        occurring = confusion.sum(axis=0) + confusion.sum(axis=1) > 0
-        precision, recall, *_ = rates[:, 1] if classes == 2 else rates[:, occurring].mean(axis=1)
-        return cls(
-            loss=loss, accuracy=(truth == predicted).mean(), precision=precision, recall=recall
-        )
+        counts = class_counts(truth, predicted, classes)
+        rates, occurring = class_rates(counts, len(truth)), counts.any(axis=0)
+        binary = classes == 2 and truth.ndim == 1
+        precision, recall, *_ = rates[:, 1] if binary else rates[:, occurring].mean(axis=1)
+        right = (truth == predicted).reshape(len(truth), -1).all(axis=1)
+        return cls(loss=loss, accuracy=right.mean(), precision=precision, recall=recall)
 
 
 class Epoch(BaseModel):

@@ -26,14 +26,24 @@ def effective_rows(correct: Array, groups: Array | None) -> float:
     return len(correct) / max(1.0, float(by_group @ by_group / (errors @ errors)))
 
 
-def macro_f1_interval(confusion: Array, rows: float) -> tuple[float, float]:
-    """A seeded bootstrap. Drawing rows is drawing the confusion matrix's cells."""
-    truth, predicted = np.nonzero(confusion)
-    shares, classes = confusion[truth, predicted] / confusion.sum(), len(confusion)
-    scores = []
-    for cells in np.random.default_rng(0).multinomial(max(round(rows), 1), shares, _DRAWS):
-        hits = np.bincount(truth, cells * (truth == predicted), classes)
-        mentions = np.bincount(truth, cells, classes) + np.bincount(predicted, cells, classes)
-        scores.append(np.mean(2 * hits[mentions > 0] / mentions[mentions > 0]))
+def macro_f1_interval(
+    truth: Array, predicted: Array, classes: int, rows: float
+) -> tuple[float, float]:
+    """A seeded bootstrap. Rows with the same truth and prediction are drawn as one cell."""
+    from scipy.sparse import csr_array
+
+    if truth.ndim == 1:
+        pairs, sizes = np.unique(truth * classes + predicted, return_counts=True)
+        cells = np.arange(len(pairs))
+        has, got = (
+            csr_array((np.ones(len(pairs)), (cells, c)), (len(pairs), classes))
+            for c in divmod(pairs, classes)
+        )
+    else:
+        pairs, sizes = np.unique(np.hstack([truth, predicted]), axis=0, return_counts=True)
+        has, got = (csr_array(half, dtype=float) for half in np.hsplit(pairs, 2))
+    draws = np.random.default_rng(0).multinomial(max(round(rows), 1), sizes / sizes.sum(), _DRAWS)
+    hits, mentions = draws @ (has * got), draws @ (has + got)
+    scores = (2 * hits / mentions.clip(min=1)).sum(axis=1) / (mentions > 0).sum(axis=1).clip(min=1)
     low, high = np.quantile(scores, [0.025, 0.975])
     return float(low), float(high)

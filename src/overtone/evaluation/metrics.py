@@ -1,14 +1,20 @@
 """How well probabilities match the truth."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from pydantic import BaseModel
 
 from overtone.evaluation.intervals import effective_rows, macro_f1_interval, wilson
+from overtone.evaluation.outcome import Outcome
 from overtone.kernels.jit import Array
 
 _CALIBRATION_BINS = 15
+_FLOORS = (0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
+
+
+class Band(BaseModel):
+    confidence: float
+    accuracy: float
+    rows: int
 
 
 class ClassMetrics(BaseModel):
@@ -38,37 +44,50 @@ class Metrics(BaseModel):
     loss: float
     roc_auc: float | None  # each class against the rest, averaged; None if only one occurs
     calibration_error: float
+    reliability: list[Band]  # rows in bands of confidence
+    coverage: list[Band]  # the rows that are left when those below a confidence go undecided
     classes: list[ClassMetrics]
-    confusion: list[list[int]]  # [truth][predicted], in the order of `classes`
+    confusion: list[list[int]]  # [truth][predicted] in the order of `classes`; one label a row only
     unseen_labels: list[str]  # those that the model does not have; their rows count as errors
 
+    def doubt(self) -> str:
+        """A sentence if the model is not clearly better than guessing; otherwise nothing."""
+        if self.accuracy <= self.majority_rate:
+            return "The model is no better than always answering with the majority class."
+        if self.accuracy_interval[0] <= self.majority_rate:
+            return "These rows cannot show that the model is any better than the majority class."
+        return ""
 
-def measure(
-    truth: Array, probabilities: Array, labels: Sequence[str], groups: Array | None = None
-) -> Metrics:
-    """truth indexes labels, of which those past the probabilities' columns were never seen."""
-    known = probabilities.shape[1]
-    predicted = probabilities.argmax(axis=1)
-    correct = predicted == truth
-    confusion = confusion_matrix(truth, predicted, len(labels))
-    support, called = confusion.sum(axis=1), confusion.sum(axis=0)
-    rates = class_rates(confusion)
-    macro = rates[:, support + called > 0].mean(axis=1)
-    weighted = rates @ support / len(truth)
-    of_truth = probabilities[np.arange(len(truth)), truth.clip(max=known - 1)] * (truth < known)
+
+def measure(outcome: Outcome) -> Metrics:
+    truth, probabilities, names = outcome.truth, outcome.probabilities, outcome.names
+    rows, known = probabilities.shape
+    correct, confidence = outcome.correct, outcome.confidence
+    counts = class_counts(truth, outcome.predicted, len(names))
+    _, support, called = counts
+    rates = class_rates(counts, rows)
+    macro = rates[:, support + called > 0].mean(axis=1) if (support + called).any() else np.zeros(4)
+    weighted = rates @ support / max(support.sum(), 1)
+    if truth.ndim == 1:
+        belongs = truth[:, None] == np.arange(known)
+        of_truth = (probabilities * belongs).sum(axis=1)
+        confusion = np.bincount(truth * len(names) + outcome.predicted, minlength=len(names) ** 2)
+    else:
+        belongs, confusion = truth[:, :known], np.empty(0, int)
+        of_truth = np.where(belongs, probabilities, 1 - probabilities)
     areas = [
-        _roc_auc(truth == c, probabilities[:, c])
-        for c in range(known)
-        if 0 < support[c] < len(truth)
+        _roc_auc(belongs[:, c], probabilities[:, c]) for c in range(known) if 0 < support[c] < rows
     ]
-    rows = effective_rows(correct, groups)
+    worth = effective_rows(correct, outcome.units)
+    bins = (confidence * _CALIBRATION_BINS).astype(int).clip(max=_CALIBRATION_BINS - 1)
+    reliability = [_band(confidence[bins == b].mean(), correct[bins == b]) for b in np.unique(bins)]
     return Metrics(
-        rows=len(truth),
+        rows=rows,
         accuracy=correct.mean(),
-        accuracy_interval=wilson(correct.mean(), rows),
+        accuracy_interval=wilson(correct.mean(), worth),
         macro_f1=macro[3],
-        macro_f1_interval=macro_f1_interval(confusion, rows),
-        majority_rate=support.max() / len(truth),
+        macro_f1_interval=macro_f1_interval(truth, outcome.predicted, len(names), worth),
+        majority_rate=np.unique(truth, axis=0, return_counts=True)[1].max() / rows,
         macro_precision=macro[0],
         macro_recall=macro[1],
         macro_specificity=macro[2],
@@ -77,26 +96,40 @@ def measure(
         weighted_f1=weighted[3],
         loss=-np.log(of_truth.clip(min=np.finfo(float).eps)).mean(),
         roc_auc=np.mean(areas) if areas else None,
-        calibration_error=_calibration_error(probabilities.max(axis=1), correct),
+        calibration_error=sum(abs(b.confidence - b.accuracy) * b.rows for b in reliability) / rows,
+        reliability=reliability,
+        coverage=[
+            _band(least, correct[confidence >= least])
+            for least in _FLOORS
+            if confidence.max() >= least
+        ],
         classes=[
             ClassMetrics(label=label, rows=count, precision=p, recall=r, specificity=s, f1=f1)
-            for label, count, (p, r, s, f1) in zip(labels, support, rates.T, strict=True)
+            for label, count, (p, r, s, f1) in zip(names, support, rates.T, strict=True)
         ],
-        confusion=confusion.tolist(),
-        unseen_labels=list(labels[known:]),
+        confusion=confusion.reshape(-1, len(names)).tolist(),
+        unseen_labels=names[known:],
     )
 
 
-def confusion_matrix(truth: Array, predicted: Array, classes: int) -> Array:
-    return np.bincount(truth * classes + predicted, minlength=classes**2).reshape(classes, classes)
+def class_counts(truth: Array, predicted: Array, classes: int) -> Array:
+    """(3, classes): the rows that rightly get each class, that have it, and that get it."""
+    if truth.ndim == 2:
+        return np.array([(truth & predicted).sum(axis=0), truth.sum(axis=0), predicted.sum(axis=0)])
+    return np.array(
+        [np.bincount(x, minlength=classes) for x in (truth[truth == predicted], truth, predicted)]
+    )
 
 
-def class_rates(confusion: Array) -> Array:
+def class_rates(counts: Array, rows: int) -> Array:
     """(4, classes): precision, recall, specificity and F1, each 0 where it is undefined."""
-    hits, support, called = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
-    others = confusion.sum() - support
-    parts = np.array([hits, hits, others - (called - hits), 2 * hits])
-    return parts / np.array([called, support, others, support + called]).clip(min=1)
+    hits, support, called = counts
+    parts = np.array([hits, hits, rows - support - (called - hits), 2 * hits])
+    return parts / np.array([called, support, rows - support, support + called]).clip(min=1)
+
+
+def _band(confidence: float, correct: Array) -> Band:
+    return Band(confidence=confidence, accuracy=correct.mean(), rows=len(correct))
 
 
 def _roc_auc(positive: Array, scores: Array) -> float:
@@ -104,8 +137,3 @@ def _roc_auc(positive: Array, scores: Array) -> float:
     negatives, positives = np.sort(scores[~positive]), scores[positive]
     below = negatives.searchsorted(positives, "left") + negatives.searchsorted(positives, "right")
     return below.mean() / 2 / len(negatives)
-
-
-def _calibration_error(confidence: Array, correct: Array) -> float:
-    bins = (confidence * _CALIBRATION_BINS).astype(int).clip(max=_CALIBRATION_BINS - 1)
-    return np.abs(np.bincount(bins, confidence - correct)).sum() / len(correct)

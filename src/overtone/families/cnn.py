@@ -1,6 +1,6 @@
 """Embedding, parallel convolutions, pooling, optional dense layers."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from pydantic import model_validator
 
@@ -11,6 +11,11 @@ from overtone.runtime.architecture import Activation, ConvShape, Pooling, Width
 
 
 class Settings(neural.Settings):
+    search: ClassVar = neural.Settings.search | {
+        "filters": [32, 64, 128, 256],
+        "widths": ["1/2", "1/2/3", "1/2/3/4", "3/4/5"],
+    }
+
     widths: tuple[Width, ...] = adaptive("Widths of the filters, in tokens", min_length=1)
     filters: int = adaptive("Filters of each width", ge=1, le=4096)
     activation: Activation = setting("relu", "What follows the convolutions")
@@ -36,6 +41,10 @@ class Settings(neural.Settings):
             "widths": (1, 2, 3, 4) if shape.long_texts else (1, 2, 3),
             "filters": 64 if shape.long_texts else 128,
         }
+
+    def operations(self, distinct: float) -> float:
+        taps = sum(self.widths) * self.filters * (1 if self.pooling == "max" else 8)
+        return super().operations(distinct) + taps * (2 * self.dim * distinct + 10)
 
     def conv(self) -> ConvShape:
         return ConvShape(**self.model_dump(), length=self.max_length)

@@ -19,6 +19,9 @@ class Settings(counting.Settings):
     def defaults_for(self, shape: Shape) -> dict[str, Any]:
         return super().defaults_for(shape) | {"ngrams": 1}
 
+    def seconds(self, shape: Shape) -> float:
+        return self.trees * (8e-8 * self.tokens_read(shape) + 4e-6 * shape.rows)
+
 
 def fit(job: Job, settings: Settings) -> Fit:
     from sklearn.ensemble import RandomForestClassifier

@@ -1,13 +1,14 @@
 """The default: cnn and ngram, blended and then calibrated."""
 
 from dataclasses import replace
+from typing import ClassVar
 
 from overtone.families import cnn, ngram
 from overtone.families.job import Fit, Job
 
 
 class Settings(cnn.Settings, ngram.Settings):
-    pass
+    search: ClassVar = cnn.Settings.search | ngram.Settings.search
 
 
 def fit(job: Job, settings: Settings) -> Fit:

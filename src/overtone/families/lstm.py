@@ -1,6 +1,6 @@
 """Embedding, then an LSTM, stacked and bidirectional by setting."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from overtone.families import neural
 from overtone.families.job import Fit, Job, Shape
@@ -9,6 +9,8 @@ from overtone.runtime.architecture import LstmShape, Readout
 
 
 class Settings(neural.Settings):
+    search: ClassVar = neural.Settings.search | {"units": [32, 64, 128]}
+
     units: int = setting(64, "Size of the LSTM's state, in each direction", ge=1, le=4096)
     layers: int = setting(1, "LSTM layers", ge=1, le=8)
     bidirectional: bool = setting(True, "Read backwards too")
@@ -16,6 +18,12 @@ class Settings(neural.Settings):
 
     def defaults_for(self, shape: Shape) -> dict[str, Any]:
         return super().defaults_for(shape) | {"lr": 1.0 if self.optimizer == "adadelta" else 5e-3}
+
+    def operations(self, distinct: float) -> float:
+        passes = (1 + self.bidirectional) * (3 * self.layers - 2)
+        return super().operations(distinct) + passes * self.units * (
+            20 * self.units + 24 * self.dim * distinct
+        )
 
     def lstm(self) -> LstmShape:
         return LstmShape(**self.model_dump())

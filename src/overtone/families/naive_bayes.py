@@ -1,5 +1,7 @@
 """Multinomial Naive Bayes on n-gram counts."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from overtone.families import counting
@@ -10,6 +12,8 @@ from overtone.runtime.linear import linear_part
 
 
 class Settings(counting.Settings):
+    search: ClassVar = {"ngrams": [1, 2, 3], "smoothing": (0.05, 5.0)}
+
     smoothing: float = setting(1.0, "Added to every count", ge=1e-6, le=1e6)
 
 

@@ -1,6 +1,6 @@
 """What the neural families share: their settings, and the way from a shape to a trained part."""
 
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 from pydantic import model_validator
 
@@ -11,7 +11,7 @@ from overtone.families.settings import adaptive, setting
 from overtone.progress import log
 from overtone.runtime.architecture import Architecture, Size
 from overtone.text.pretrained import DEFAULT_TABLE, Unreachable, hub_file
-from overtone.text.vectors import starting_vectors, stored_source
+from overtone.text.vectors import source_version, starting_vectors, stored_source
 from overtone.text.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
@@ -21,6 +21,13 @@ CONTEXTUAL = "contextual:"
 
 
 class Settings(common.Settings):
+    search: ClassVar = {
+        "lr": (5e-4, 1e-2),
+        "epochs": [2, 3, 5, 8],
+        "dropout": [0.1, 0.3, 0.5],
+        "dim": [64, 128, 256],
+    }
+
     vectors: str = setting(
         "pretrained",
         f"pretrained ({DEFAULT_TABLE}, or random without a network); random; word2vec (trained on "
@@ -75,17 +82,36 @@ class Settings(common.Settings):
             "dropout": 0.3 if long else 0.5,
         }
 
-    def settled(self) -> Self:
-        vectors = self.vectors
+    def seconds(self, shape: Shape) -> float:
+        epochs = (
+            self.epochs if self.early_stopping == "none" else min(self.epochs, 3 * self.patience)
+        )
+        # Longer batches repeat more of their words, and each word is multiplied once.
+        tokens = self.tokens_read(shape)
+        distinct = min(1.0, 4 * (self.batch_size * tokens / shape.rows) ** -0.32)
+        work = tokens * self.operations(distinct) / 8e10 + shape.rows / self.batch_size * 7e-4
+        return 0.5 + epochs * work + (tokens * 6e-6 if self.vectors == "word2vec" else 0)
+
+    def operations(self, distinct: float) -> float:
+        """In training, for each token, when this share of a batch's tokens are distinct words."""
+        return 100.0 * self.dim * distinct
+
+    def input_versions(self) -> list[object]:
+        return source_version(self.vectors.replace(CONTEXTUAL, "hf:", 1))
+
+    def settled(self, decided: dict[str, str] | None = None) -> Self:
+        vectors, decided = self.vectors, {} if decided is None else decided
         if vectors.startswith(CONTEXTUAL):
-            hub_file(vectors.removeprefix(CONTEXTUAL), "config.json")
+            hub_file(vectors.removeprefix(CONTEXTUAL), "model.safetensors")
             return self
-        if vectors == "pretrained":
+        if vectors == "pretrained" and vectors not in decided:
             try:
-                stored_source(vectors := DEFAULT_TABLE)
+                stored_source(DEFAULT_TABLE)
+                decided[vectors] = DEFAULT_TABLE
             except Unreachable:
                 log.warning("Could not download the pretrained vectors; starting from random ones.")
-                vectors = "random"
+                decided[vectors] = "random"
+        vectors = decided.get(vectors, vectors)
         if vectors not in ("random", "word2vec") and (self.dim or 0) > stored_source(vectors).dim:
             raise SettingError(
                 f"dim={self.dim} is more than the {stored_source(vectors).dim} of {vectors}. "

@@ -1,6 +1,6 @@
 """N-gram presence scaled by Naive Bayes ratios, under a linear classifier (NBSVM)."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from overtone.runtime.linear import linear_part
 
 
 class Settings(counting.Settings):
+    search: ClassVar = {"ngrams": [1, 2, 3], "c": (2.0, 200.0), "smoothing": (0.1, 3.0)}
+
     c: float = adaptive("How closely the linear model fits: less is smoother", gt=0, le=1e6)
     smoothing: float = setting(0.5, "Added to every Naive Bayes count", ge=1e-6, le=1e6)
 

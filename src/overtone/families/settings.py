@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any, Literal, Self, get_args, get_origin
+from typing import Any, ClassVar, Literal, Self, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
@@ -21,8 +21,18 @@ def adaptive(meaning: str, **limits: Any) -> Any:
     return Field(None, description=meaning, json_schema_extra={"adaptive": True}, **limits)
 
 
+def as_typed(value: object) -> str:
+    """A setting's value as --set takes it."""
+    if isinstance(value, tuple | list):
+        return "/".join(map(str, value)) or "none"
+    return str(value).lower() if value is None or isinstance(value, bool) else str(value)
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    # What `tune` may try: a list of choices, or the ends of a range on a log scale.
+    search: ClassVar[dict[str, list[Any] | tuple[float, float]]] = {}
 
     lowercase: bool = setting(True, "Ignore case")
     strip_html: bool = setting(True, "Drop HTML tags and read entities such as &amp;")
@@ -100,9 +110,20 @@ class Settings(BaseModel):
             "validation": min(0.1, 10_000 / shape.rows),
         }
 
-    def settled(self) -> Self:
-        """With whatever depends on the network decided, once, before any fit."""
+    def seconds(self, shape: Shape) -> float:
+        """Roughly what one fit takes on one core. It only tells users what to expect."""
+        return 0.05 + 5e-8 * self.tokens_read(shape) * (2 + shape.classes)
+
+    def tokens_read(self, shape: Shape) -> float:
+        return shape.rows * min(shape.mean_length, self.max_length or shape.mean_length)
+
+    def settled(self, decided: dict[str, str] | None = None) -> Self:
+        """With whatever depends on the network decided. Calls that share `decided` agree."""
         return self
+
+    def input_versions(self) -> list[object]:
+        """What tells whether a file that the settings name has changed."""
+        return []
 
     def scanner(self) -> Scanner:
         dropped = () if self.stop_words else STOP_WORDS

@@ -1,6 +1,7 @@
 """TF-IDF of the n-grams that a text has, under a linear SVM."""
 
 import warnings
+from typing import ClassVar
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from overtone.runtime.linear import linear_part
 
 
 class Settings(counting.Settings):
+    search: ClassVar = {"ngrams": [1, 2, 3], "c": (0.05, 10.0)}
+
     c: float = setting(0.5, "How closely the SVM fits: less is smoother", gt=0, le=1e6)
 
 

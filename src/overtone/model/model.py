@@ -28,6 +28,10 @@ class Model:
     def __repr__(self) -> str:
         return f"<overtone.Model {self.info.model}, {len(self._labels)} classes>"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Travel to other processes as the bytes of a model file."""
+        return _from_bytes, (file.to_bytes(self.pipeline, self.info), self.pipeline.threads)
+
     @property
     def classes(self) -> list[Any]:
         """The labels, in the order of predict_proba's columns."""
@@ -71,6 +75,10 @@ class Model:
         if blanks:
             probabilities[blanks] = self.info.data.class_shares
         return probabilities, blanks
+
+
+def _from_bytes(data: bytes, threads: int) -> Model:
+    return Model(*file.from_bytes(data, threads))
 
 
 def load(path: str | os.PathLike[str], threads: int | None = None) -> Model:

@@ -38,6 +38,11 @@ class Pipeline:
         frame = Frame(len(vocabulary), self.outputs, threads)
         self.predictors = [_predictor(part, frame) for part in parts]
 
+    def size_bytes(self) -> int:
+        """Of the model file, less its header."""
+        tensors = (tensor for part in self.parts for tensor in part.tensors.values())
+        return len(self.vocabulary.lines) + sum(tensor.nbytes for tensor in tensors)
+
     def scores(self, batch: Batch) -> Array:
         """(parts, texts, outputs), before blending."""
         scores = np.empty((len(self.predictors), len(batch), self.outputs), np.float32)

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -16,8 +16,13 @@ from overtone.progress import Progress, log
 _MOST_SHARES = 2_000_000  # rows × classes in a batch
 
 
+@dataclass(frozen=True)
+class Extras:
+    probabilities: bool = False
+
+
 def scored(
-    model: Model, table: Table, text: Sequence[str], probabilities: bool, progress: Progress
+    model: Model, table: Table, text: Sequence[str], extras: Extras, progress: Progress
 ) -> Table:
     """The table's rows, in order, with `predicted`, `confidence` and perhaps each class's share."""
     most = _MOST_SHARES // len(model.classes)
@@ -28,7 +33,7 @@ def scored(
     wanted = [
         "predicted",
         "confidence",
-        *(f"p_{label}" for label in model.classes if probabilities),
+        *(f"p_{label}" for label in model.classes if extras.probabilities),
     ]
     names = unique_names(wanted, taken=table.columns)
     for name, free in zip(wanted, names, strict=True):
@@ -42,7 +47,7 @@ def scored(
         added = [
             classes.gather(shares.argmax(axis=1)),
             shares.max(axis=1),
-            *(shares.T if probabilities else ()),
+            *(shares.T if extras.probabilities else ()),
         ]
         progress.advance(len(rows))
         return rows.hstack(

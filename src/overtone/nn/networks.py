@@ -114,13 +114,13 @@ class Network(nn.Module):
         """words: turns a batch into vectors of shape.dim, and its texts into rows of those."""
         super().__init__()
         self.words, self.series = words, shape.series
-        self.conv = shape.conv and Convolutions(shape.dim, shape.conv, threads)
+        self.conv = Convolutions(shape.dim, shape.conv, threads) if shape.conv else None
         read = (
             len(shape.conv.widths) * shape.conv.filters
             if shape.conv and shape.series
             else shape.dim
         )
-        self.lstm = shape.lstm and Recurrent(read, shape.lstm, threads)
+        self.lstm = Recurrent(read, shape.lstm, threads) if shape.lstm else None
         self.branches = [self.lstm] if shape.series else [b for b in (self.conv, self.lstm) if b]
         sizes = [
             sum(branch.size for branch in self.branches if branch) or shape.dim,

@@ -1,13 +1,14 @@
 """A network's vocabulary and the vectors that it starts from."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 
 from overtone.kernels.jit import Array
 from overtone.text.corpus import Corpus
-from overtone.text.pretrained import pretrained_table
+from overtone.text.pretrained import hub_file, pretrained_table
 from overtone.text.vocabulary import FIRST_WORD, Vocabulary
 from overtone.text.word2vec import trained_word2vec, vector_file
 
@@ -39,6 +40,21 @@ class WordSource(Protocol):
 def stored_source(name: str) -> WordSource:
     """A transformer's table ("hf:NAME"), or the file of that name."""
     return pretrained_table(name) if name.startswith("hf:") else vector_file(name)
+
+
+def source_version(name: str) -> list[object]:
+    """Changes when the vectors of this name do."""
+    if name in ("random", "word2vec"):
+        return []
+    path = (
+        hub_file(name, "model.safetensors") if name.startswith("hf:") else Path(name).expanduser()
+    )
+    # Hugging Face's cache links to a file that is named after its content.
+    return [
+        path.resolve().name,
+        path.stat().st_size,
+        0 if path.is_symlink() else path.stat().st_mtime_ns,
+    ]
 
 
 def starting_vectors(

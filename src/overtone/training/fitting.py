@@ -6,15 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
-from overtone.errors import SettingError
+from overtone.errors import DataError, SettingError
 from overtone.evaluation.history import Epoch
 from overtone.families import family
 from overtone.families.job import Fit, Job, Lesson
+from overtone.kernels.jit import Array
 from overtone.model.pipeline import Pipeline
 from overtone.progress import Progress
 from overtone.runtime.blend import Blend
 from overtone.training.calibration import calibrate
 from overtone.training.recipes import Choice
+from overtone.training.rows import Rows
 
 DEVICES = ("auto", "cpu", "cuda")
 
@@ -43,6 +45,43 @@ class Fitted:
     pipeline: Pipeline
     history: list[Epoch]
     kept_epoch: int | None
+
+
+@dataclass(frozen=True)
+class Course:
+    first: Fitted  # knows nothing of the test rows, and was only calibrated on the validation rows
+    final: Fitted  # the same, or its refit
+    test: Rows
+
+
+def run_course(
+    choice: Choice,
+    run: Run,
+    rows: Rows,
+    valid: Rows | None,
+    test: Rows | None,
+    held_out: Array | None = None,
+) -> Course:
+    """Set aside whichever of validation and test rows are not given, fit, and refit on all rows.
+
+    held_out: which of the rows to set aside for the test, if that is already decided.
+    """
+    settings = choice.settings
+    holdout = 0 if test else settings.holdout
+    rest, own_test = rows.split(holdout, run.seed) if held_out is None else rows.without(held_out)
+    if holdout and rows.groups is not None and not own_test:
+        raise DataError(
+            f"Groups and repeated texts join the rows into only {rows.units.max() + 1} sets, too "
+            "few to keep one aside. Group by a column with more values, or give test rows with "
+            "--test."
+        )
+    learn, own_valid = rest.split(0 if valid else settings.validation / (1 - holdout), run.seed)
+    balanced = settings.class_weight == "balanced"
+    lessons = (part.lesson(balanced) for part in (learn, valid or own_valid, test or own_test))
+    first = final = fit_model(choice, run, *lessons)
+    if settings.refit and len(learn) < len(rows):
+        final = refit(choice, run, rows.lesson(balanced), first)
+    return Course(first, final, test or own_test)
 
 
 def fit_model(

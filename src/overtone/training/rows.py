@@ -10,8 +10,10 @@ from overtone.data.labels import encode_labels
 from overtone.data.splits import assign, units_of
 from overtone.data.targets import Targets
 from overtone.errors import DataError
+from overtone.evaluation.outcome import Outcome
 from overtone.families.job import Lesson, Shape
 from overtone.kernels.jit import Array
+from overtone.model.pipeline import Pipeline
 from overtone.text.corpus import Corpus
 from overtone.text.scanner import Scanner
 
@@ -41,6 +43,10 @@ class Rows:
         return Shape(len(self), self.classes, float(self.corpus.tokens.lengths.mean()))
 
     @property
+    def strata(self) -> Array:
+        return self.truth
+
+    @property
     def units(self) -> Array:
         """A number for each set of rows that no split may part."""
         return units_of(self.corpus.signatures, self.groups)
@@ -57,12 +63,19 @@ class Rows:
 
     def split(self, share: float, seed: int) -> tuple["Rows", "Rows"]:
         """The rest, and about this share set aside: stratified, with every unit on one side."""
-        parts = (
-            assign(self.truth, self.units, [1 - share, share], seed)
-            if share
-            else np.zeros(len(self))
-        )
-        return self.take(np.flatnonzero(parts == 0)), self.take(np.flatnonzero(parts == 1))
+        parts = assign(self.strata, self.units, [1 - share, share], seed) if share else np.zeros(0)
+        return self.without(np.flatnonzero(parts))
+
+    def without(self, rows: Array) -> tuple["Rows", "Rows"]:
+        """The rest, and these rows."""
+        return self.take(np.delete(np.arange(len(self)), rows)), self.take(rows)
+
+    def shared_with(self, other: "Rows") -> Array:
+        return np.isin(self.corpus.signatures, other.corpus.signatures)
+
+    def outcome(self, pipeline: Pipeline) -> Outcome:
+        probabilities, _ = pipeline.probabilities(self.corpus.texts.tolist())
+        return Outcome(self.truth, probabilities, self.names, self.units)
 
     def check_enough(self) -> None:
         distinct = len(self.corpus.distinct_rows())

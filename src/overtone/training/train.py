@@ -1,23 +1,21 @@
 """The main job: split, fit, measure, and fit again on every row."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
-
-import numpy as np
 
 import overtone
 from overtone.data.examples import Examples
 from overtone.data.labels import find_classes
-from overtone.errors import DataError
 from overtone.evaluation.metrics import measure
+from overtone.evaluation.outcome import Outcome
+from overtone.kernels.jit import Array
 from overtone.kernels.threads import thread_count
 from overtone.model.evaluate import warn_of_unseen
 from overtone.model.info import Check, DataInfo, Info
 from overtone.model.model import Model, Texts
-from overtone.model.pipeline import Pipeline
 from overtone.progress import Progress
-from overtone.training.fitting import Run, fit_model, refit
+from overtone.training.fitting import Course, Run, run_course
 from overtone.training.recipes import Choice, choose
 from overtone.training.rows import Rows
 
@@ -50,7 +48,14 @@ def train(
         Run(seed, thread_count(threads), device, progress or Progress()),
         valid=Examples.of(*valid) if valid is not None else None,
         test=Examples.of(*test) if test is not None else None,
-    )
+    ).model
+
+
+@dataclass(frozen=True)
+class Trained:
+    model: Model
+    held_out_texts: Array  # these and the outcome are for a report; a model never keeps them
+    outcome: Outcome | None
 
 
 def train_on(
@@ -59,7 +64,8 @@ def train_on(
     run: Run,
     valid: Examples | None = None,
     test: Examples | None = None,
-) -> Model:
+    held_out: Array | None = None,
+) -> Trained:
     examples = examples.usable()
     classes = find_classes(examples.labels)
     run.progress.begin("Scanning texts")
@@ -71,44 +77,34 @@ def train_on(
         else Rows.scan(part.usable(), classes, everything.corpus.scanner, run.threads)
         for part in (valid, test)
     )
-    settings = choice.settings.suited_to(everything.shape)
-    holdout = 0 if given_test else settings.holdout
-    rest, own_test = everything.split(holdout, run.seed)
-    if holdout and examples.groups and not own_test:
-        raise DataError(
-            f"Groups and repeated texts join the rows into only {everything.units.max() + 1} "
-            "sets, too few to keep one aside. Group by a column with more values, or give test "
-            "rows with --test."
-        )
-    learn, own_valid = rest.split(
-        0 if given_valid else settings.validation / (1 - holdout), run.seed
-    )
-    choice = replace(choice, settings=settings.settled())
-
-    balanced = settings.class_weight == "balanced"
-    lessons = (
-        rows.lesson(balanced) for rows in (learn, given_valid or own_valid, given_test or own_test)
-    )
-    first = final = fit_model(choice, run, *lessons)
-    refitted = settings.refit and len(learn) < len(everything)
-    if refitted:
-        final = refit(choice, run, everything.lesson(balanced), first)
+    choice = replace(choice, settings=choice.settings.suited_to(everything.shape).settled())
+    course = run_course(choice, run, everything, given_valid, given_test, held_out)
 
     run.progress.begin("Measuring")
-    held_out = validation = None
-    if given_test:
-        held_out = _check(final.pipeline, given_test, everything, given=True, before_refit=False)
-    elif own_test:
-        held_out = _check(first.pipeline, own_test, learn, given=False, before_refit=refitted)
+    check = validation = outcome = None
+    if course.test:
+        measured = course.final if given_test else course.first
+        outcome = course.test.outcome(measured.pipeline)
+        shared = course.test.shared_with(everything) & bool(given_test)
+        check = _check(outcome, shared, bool(given_test), measured is not course.final)
     if given_valid:
-        validation = _check(final.pipeline, given_valid, everything, given=True, before_refit=False)
+        shared = given_valid.shared_with(everything)
+        validation = _check(given_valid.outcome(course.final.pipeline), shared, True, False)
+    info = describe(choice, run, examples, classes, everything, course)
+    info = info.model_copy(update={"held_out": check, "validation": validation})
+    return Trained(Model(course.final.pipeline, info), course.test.corpus.texts, outcome)
+
+
+def describe(
+    choice: Choice, run: Run, examples: Examples, classes: list[Any], rows: Rows, course: Course
+) -> Info:
     data = DataInfo(
         rows=len(examples),
         fingerprint=examples.fingerprint(),
-        class_shares=(np.bincount(everything.truth) / len(examples)).tolist(),
+        class_shares=rows.lesson(balanced=False).targets.shares.tolist(),
         origin=examples.origin,
     )
-    info = Info(
+    return Info(
         model=choice.name,
         family=choice.family,
         settings=choice.settings.model_dump(mode="json"),
@@ -116,24 +112,19 @@ def train_on(
         overtone_version=overtone.__version__,
         classes=classes,
         data=data,
-        held_out=held_out,
-        validation=validation,
-        history=final.history,
-        kept_epoch=final.kept_epoch,
+        history=course.final.history,
+        kept_epoch=course.final.kept_epoch,
     )
-    return Model(final.pipeline, info)
 
 
-def _check(pipeline: Pipeline, rows: Rows, learned: Rows, given: bool, before_refit: bool) -> Check:
-    probabilities, _ = pipeline.probabilities(rows.corpus.texts.tolist())
-    metrics = measure(rows.truth, probabilities, rows.names, rows.units)
+def _check(outcome: Outcome, shared: Array, given: bool, before_refit: bool) -> Check:
+    metrics = measure(outcome)
     warn_of_unseen(metrics)
-    new = ~np.isin(rows.corpus.signatures, learned.corpus.signatures)
-    partly = new.any() and not new.all()
+    partly = shared.any() and not shared.all()
     return Check(
         metrics=metrics,
         given=given,
         before_refit=before_refit,
-        shared_rows=int((~new).sum()),
-        unshared=measure(rows.truth[new], probabilities[new], rows.names) if partly else None,
+        shared_rows=int(shared.sum()),
+        unshared=measure(outcome.take(~shared)) if partly else None,
     )

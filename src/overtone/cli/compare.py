@@ -1,0 +1,40 @@
+from typing import Annotated
+
+from typer import Option
+
+from overtone.cli import options, studies
+from overtone.cli.files import Requested, read_with_others, reads_files
+from overtone.cli.terminal import progress_bar
+
+
+@reads_files(labelled=True)
+def compare(
+    request: Requested,
+    data: options.Data,
+    models: Annotated[str, Option(metavar="A,B,C", help="Families or recipes.")],
+    output: studies.Folder,
+    settings: options.Set = None,
+    test: studies.Test = None,
+    folds: int = 5,
+    repeats: Annotated[int, Option(help="Of the folds; with --test, the seeds.")] = 3,
+    plain_folds: studies.PlainFolds = False,
+    seed: options.Seed = 0,
+    threads: options.Threads = None,
+    device: options.Device = "auto",
+    scheduler: options.Scheduler = None,
+    json: options.Json = False,
+) -> None:
+    """Find which model is best, and which cannot be told from it."""
+    from overtone.kernels.threads import thread_count
+    from overtone.studies.comparison import candidates_for, compare_on
+    from overtone.studies.experiment import Setup
+    from overtone.training.fitting import Run
+
+    candidates = candidates_for(models, options.pairs(settings, "--set"))
+    examples, (given,) = read_with_others(request(), data, test)
+    with progress_bar() as progress:
+        run = Run(seed, thread_count(threads), device, progress)
+        findings = compare_on(
+            candidates, Setup(examples, given, folds, repeats, plain_folds, run, scheduler, output)
+        )
+    studies.finish(findings, output, json)

@@ -1,0 +1,71 @@
+import re
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from overtone.cli import options
+from overtone.cli.figures import finish_training
+from overtone.cli.files import Requested, read_with_others, reads_files
+from overtone.cli.terminal import notice, progress_bar
+from overtone.errors import SettingError
+
+
+@reads_files(labelled=True)
+def tune(
+    request: Requested,
+    data: options.Data,
+    output: options.ModelOutput,
+    budget: Annotated[str, Option(metavar="TIME", help="Such as 90s, 5m or 2h.")] = "5m",
+    models: Annotated[
+        str | None, Option(metavar="A,B,C", help="By default the six fastest families.")
+    ] = None,
+    settings: options.Set = None,
+    max_size: Annotated[
+        float | None, Option(metavar="MB", min=0, help="Largest model file.")
+    ] = None,
+    min_speed: Annotated[
+        float | None, Option(metavar="TEXTS", help="Fewest texts a second.")
+    ] = None,
+    report: options.Report = None,
+    seed: options.Seed = 0,
+    threads: options.Threads = None,
+    device: options.Device = "auto",
+    json: options.Json = False,
+) -> None:
+    """Search families and settings for a time, and save the winner."""
+    from overtone.data.output import check_outputs
+    from overtone.kernels.threads import thread_count
+    from overtone.studies import tuning
+    from overtone.training.fitting import Run
+
+    limits = tuning.Limits(_seconds(budget), max_size, min_speed)
+    check_outputs([output, report], [data])
+    examples, _ = read_with_others(request(), data)
+    families = models.split(",") if models else tuning.FAMILIES
+    with progress_bar() as progress:
+        run = Run(seed, thread_count(threads), device, progress)
+        tuned = tuning.tune(
+            examples,
+            families,
+            options.pairs(settings, "--set"),
+            limits,
+            run,
+            Path(f"{output}.search"),
+        )
+    finish_training(
+        tuned.trained,
+        output,
+        report,
+        json,
+        f"{tuned.verdict}\nThe search never saw the rows below.",
+    )
+    if max_size and output.stat().st_size > max_size * 1e6:
+        notice(f"Trained on all rows, the model came out above --max-size {max_size:g}.")
+
+
+def _seconds(budget: str) -> float:
+    found = re.fullmatch(r"(\d+(?:\.\d+)?) ?(s|sec|m|min|h)?", budget.strip().lower())
+    if not found:
+        raise SettingError(f'--budget takes a time such as 90s, 5m or 2h, and not "{budget}".')
+    return float(found[1]) * {"s": 1, "m": 60, "h": 3600}[(found[2] or "s")[0]]

@@ -1,0 +1,60 @@
+"""What a model said of some labelled rows, beside the truth."""
+
+import functools
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from overtone.kernels.jit import Array
+
+
+@dataclass(frozen=True)
+class Outcome:
+    truth: Array  # (rows,) indexes of names; with several labels a row, (rows, names) bool
+    probabilities: Array  # (rows, classes)
+    names: list[str]  # the classes, then any labels that the model never saw
+    units: Array | None = None  # rows of one unit are not independent
+    thresholds: Array | None = None  # (classes,), only with several labels a row
+
+    def take(self, rows: Array) -> "Outcome":
+        units = None if self.units is None else self.units[rows]
+        return replace(
+            self, truth=self.truth[rows], probabilities=self.probabilities[rows], units=units
+        )
+
+    @functools.cached_property
+    def predicted(self) -> Array:
+        """In the form of truth."""
+        chosen = decide(self.probabilities, self.thresholds)
+        unseen = len(self.names) - self.probabilities.shape[1]
+        return chosen if chosen.ndim == 1 else np.pad(chosen, ((0, 0), (0, unseen)))
+
+    @property
+    def correct(self) -> Array:
+        """With several labels a row, a row is right only if all of them are."""
+        return (self.predicted == self.truth).reshape(len(self.truth), -1).all(axis=1)
+
+    @property
+    def confidence(self) -> Array:
+        return confidence_of(self.probabilities, self.thresholds)
+
+    def spell(self, labels: Array) -> str:
+        """One row of truth or of predicted."""
+        return "|".join(
+            self.names[c] for c in (np.flatnonzero(labels) if labels.ndim else [labels])
+        )
+
+    def surest_mistakes(self, most: int) -> Array:
+        wrong = np.flatnonzero(~self.correct)
+        return wrong[np.argsort(-self.confidence[wrong], kind="stable")[:most]]
+
+
+def decide(probabilities: Array, thresholds: Array | None) -> Array:
+    return probabilities.argmax(axis=1) if thresholds is None else probabilities >= thresholds
+
+
+def confidence_of(probabilities: Array, thresholds: Array | None) -> Array:
+    """The chance that the whole answer is right, taking several labels as independent."""
+    if thresholds is None:
+        return probabilities.max(axis=1)
+    return np.where(probabilities >= thresholds, probabilities, 1 - probabilities).prod(axis=1)

@@ -1,0 +1,178 @@
+"""The reports of train and evaluate, and of compare and study."""
+
+import itertools
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import polars as pl
+
+from overtone.data.output import atomic
+from overtone.evaluation.history import Epoch
+from overtone.evaluation.metrics import Metrics
+from overtone.evaluation.outcome import Outcome
+from overtone.kernels.jit import Array
+from overtone.report import charts, sections
+from overtone.report.page import Chart, Section, write_page
+from overtone.report.tables import as_csv, as_markdown
+from overtone.studies.comparison import Comparison
+from overtone.studies.factorial import Study
+
+_MOST_ROWS = 30
+
+
+def report_model(
+    path: Path,
+    name: str,
+    method: str,
+    metrics: Metrics,
+    outcome: Outcome,
+    texts: Sequence[str] | Array,
+    history: list[Epoch],
+    remark: str = "",
+) -> None:
+    low, high = metrics.accuracy_interval
+    verdict = (
+        f"Accuracy is {metrics.accuracy:.1%} (95% interval {low:.1%} to {high:.1%}), against "
+        f"{metrics.majority_rate:.1%} for the majority class. {metrics.doubt()} {remark}"
+    )
+    figures = [
+        ("accuracy", metrics.accuracy, low, high),
+        ("macro F1", metrics.macro_f1, *metrics.macro_f1_interval),
+    ]
+    table = pl.DataFrame(figures, ["name", "value", "low", "high"], orient="row")
+    chart = Chart(
+        charts.intervals(table, "value", "", metrics.majority_rate),
+        "The dashed line is the majority class.",
+    )
+    confidence = outcome.confidence
+    wrong = [
+        (
+            texts[row],
+            outcome.spell(outcome.truth[row]),
+            outcome.spell(outcome.predicted[row]),
+            confidence[row],
+        )
+        for row in outcome.surest_mistakes(_MOST_ROWS)
+    ]
+    coverage = [(b.confidence, b.rows / metrics.rows, b.accuracy) for b in metrics.coverage]
+    parts = [
+        Section(
+            "Figures", "", [chart], pl.DataFrame([label.model_dump() for label in metrics.classes])
+        ),
+        *sections.curves({name: [history]}),
+        *sections.errors([metrics], ""),
+        Section(
+            "Leaving unsure rows undecided",
+            table=pl.DataFrame(coverage, ["min_confidence", "decided", "accuracy"], orient="row"),
+        ),
+        *sections.mistakes(wrong),
+    ]
+    write_page(path, f"Model {name}", verdict, method, parts)
+
+
+def report_findings(folder: Path, findings: Comparison | Study) -> None:
+    """Write report.html, results.json, and each table as CSV and Markdown."""
+    experiment = findings.experiment
+    summary = findings.models if isinstance(findings, Comparison) else findings.settings
+    ranking = Chart(
+        charts.intervals(summary.head(_MOST_ROWS), "accuracy", "accuracy, with its 95% interval")
+    )
+    speed = Chart(charts.accuracy_against_speed(summary), "From raw strings, on one thread.")
+    parts = [
+        Section("Accuracy", "", [ranking], summary),
+        Section("Accuracy against speed", "", [speed]),
+    ]
+    if isinstance(findings, Comparison):
+        note = (
+            "Differences are in points. Each p is adjusted by Holm's method; the intervals are not."
+        )
+        parts.insert(1, Section("Pairs", note, table=findings.pairs))
+    else:
+        parts = _factor_sections(findings) + parts
+    by_name = {
+        c.name: runs for c, runs in zip(experiment.candidates, experiment.results, strict=True)
+    }
+    best, texts = (
+        by_name[summary["name"][0]],
+        (experiment.material.test or experiment.material.examples).texts,
+    )
+    parts += sections.curves(
+        {name: [run.history for run in by_name[name]] for name in summary["name"]}
+    )
+    parts += sections.errors(
+        [run.metrics for run in best], f"Of {summary['name'][0]}, over all its runs."
+    )
+    parts += sections.mistakes(
+        (texts[m.row], m.truth, m.predicted, m.confidence) for run in best for m in run.mistakes
+    )
+    if experiment.failures:
+        parts.append(
+            Section(
+                "Failed runs",
+                table=pl.DataFrame(
+                    list(experiment.failures.items()), ["name", "error"], orient="row"
+                ),
+            )
+        )
+    write_page(
+        folder / "report.html",
+        type(findings).__name__,
+        findings.verdict,
+        experiment.method(),
+        parts,
+    )
+
+    files = {"results.json": json.dumps(findings.to_dict(), indent=2).encode()}
+    for name, table in findings.tables.items():
+        files |= {f"{name}.csv": as_csv(table), f"{name}.md": as_markdown(table)}
+    for name, content in files.items():
+        with atomic(folder / name) as draft:
+            draft.write_bytes(content)
+
+
+def effect_chart(effects: pl.DataFrame) -> str:
+    named = effects.with_columns(
+        pl.col("effect", "low", "high").fill_null(0),
+        name=pl.col("factor") + " = " + pl.col("value"),
+    )
+    return charts.intervals(named, "effect", "change in accuracy from the factor's first value", 0)
+
+
+def interaction_chart(study: Study, across: str, lines: str) -> str:
+    levels, factors = study.design.levels, list(study.design.levels)
+    cells = [study.design.cells[name] for name in study.settings["name"]]
+    rows = [
+        (cell[factors.index(across)], cell[factors.index(lines)], accuracy)
+        for cell, accuracy in zip(cells, study.settings["accuracy"], strict=True)
+    ]
+    means = (
+        pl.DataFrame(rows, ["across", "lines", "accuracy"], orient="row")
+        .group_by("across", "lines")
+        .mean()
+        .sort("across", "lines")
+    )
+    spelled = (
+        pl.col(name).replace_strict(dict(enumerate(levels[factor])))
+        for name, factor in (("across", across), ("lines", lines))
+    )
+    return charts.interaction(means.with_columns(spelled), across, lines)
+
+
+def _factor_sections(study: Study) -> list[Section]:
+    note = "Effects are in points. Each p is adjusted by Holm's method; the intervals are not."
+    parts = [Section("Effects", note, [Chart(effect_chart(study.effects))], study.effects)]
+    if len(study.sufficient):
+        note = "The smallest value shown to be within the margin of the best, with 95% confidence."
+        parts.append(Section("What suffices", note, table=study.sufficient))
+    if len(study.interactions):
+        pairs = (
+            study.interactions.select("factor", "with_factor").unique(maintain_order=True).rows()
+        )
+        drawn = [Chart(interaction_chart(study, *pair)) for pair in itertools.islice(pairs, 6)]
+        note = (
+            "Parallel lines mean none. An effect here is how far one value's effect changes with "
+            "the other."
+        )
+        parts.append(Section("Interactions", note, drawn, study.interactions))
+    return parts

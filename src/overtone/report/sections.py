@@ -1,0 +1,97 @@
+"""The sections that reports share. Each takes the results of one run or of many."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+import polars as pl
+
+from overtone.evaluation.history import Epoch
+from overtone.evaluation.metrics import Metrics
+from overtone.report import charts
+from overtone.report.page import Chart, Section
+
+_MOST_CLASSES, _MOST_CURVES, _MOST_MISTAKES, _LONGEST_TEXT = 14, 12, 15, 400
+
+
+def curve_table(histories: Sequence[list[Epoch]]) -> tuple[pl.DataFrame, int | None]:
+    """Mean losses over the epochs that all runs reached, and after which overfitting begins."""
+    rows, checks = [], []
+    for number, epochs in enumerate(zip(*histories, strict=False), 1):
+        rows.append((number, "training", np.mean([epoch.train.loss for epoch in epochs])))
+        if losses := [epoch.valid.loss for epoch in epochs if epoch.valid]:
+            checks.append(np.mean(losses))
+            rows.append((number, "validation", checks[-1]))
+    turn = int(np.argmin(checks)) + 1 if checks else 0
+    return pl.DataFrame(rows, ["epoch", "rows", "loss"], orient="row"), turn if turn < len(
+        checks
+    ) else None
+
+
+def curves(histories: Mapping[str, Sequence[list[Epoch]]]) -> list[Section]:
+    drawn = []
+    for name, runs in [(name, runs) for name, runs in histories.items() if all(runs)][
+        :_MOST_CURVES
+    ]:
+        table, turn = curve_table(runs)
+        ending = f"overfitting begins after epoch {turn}" if turn else "no overfitting seen"
+        drawn.append(Chart(charts.epoch_curves(table, turn), f"{name}: {ending}"))
+    note = (
+        "Mean over runs. Training loss is taken with dropout on. The dashed line marks the lowest "
+        "validation loss."
+    )
+    return [Section("Epochs", note, drawn)] if drawn else []
+
+
+def errors(runs: Sequence[Metrics], whose: str) -> list[Section]:
+    """The confusion matrix and calibration, with the runs' rows added together."""
+    bands = pl.DataFrame([band.model_dump() for metrics in runs for band in metrics.reliability])
+    means = (
+        (pl.col(name) * pl.col("rows")).sum() / pl.col("rows").sum()
+        for name in ("confidence", "accuracy")
+    )
+    bands = bands.group_by(band=(pl.col("confidence") * 15).floor()).agg(
+        *means, pl.col("rows").sum()
+    )
+    drawn = [
+        Chart(
+            charts.calibration(bands),
+            "Calibration: on the dashed line, confidence is the share that is right.",
+        )
+    ]
+    if runs[0].confusion:
+        matrix = np.sum([metrics.confusion for metrics in runs], axis=0)
+        mistaken = matrix.sum(axis=0) + matrix.sum(axis=1) - 2 * matrix.diagonal()
+        chosen = np.sort(np.argsort(-mistaken, kind="stable")[:_MOST_CLASSES])
+        names = [label.label for label in runs[0].classes]
+        cells = [
+            (names[t], names[p], int(matrix[t, p]), matrix[t, p] / max(matrix[t].sum(), 1))
+            for t in chosen
+            for p in chosen
+        ]
+        table = pl.DataFrame(cells, ["truth", "predicted", "rows", "share"], orient="row")
+        caption = "Confusion matrix" + f", for the {len(chosen)} most confused classes" * (
+            len(chosen) < len(names)
+        )
+        drawn.insert(0, Chart(charts.confusion(table), caption))
+    return [Section("Errors and calibration", whose, drawn)]
+
+
+def _excerpt(text: str) -> str:
+    shortened = text[:_LONGEST_TEXT] + "…" * (len(text) > _LONGEST_TEXT)
+    return shortened.encode(errors="replace").decode()
+
+
+def mistakes(found: Iterable[tuple[str, str, str, float]]) -> list[Section]:
+    """found: (text, true label, predicted label, confidence)."""
+    rows = [(_excerpt(text), *rest) for text, *rest in found]
+    if not rows:
+        return []
+    table = pl.DataFrame(rows, ["text", "label", "predicted", "confidence"], orient="row")
+    table = table.sort("confidence", descending=True).unique("text", maintain_order=True)
+    return [
+        Section(
+            "The most confident mistakes",
+            "Often it is the label that is wrong.",
+            table=table.head(_MOST_MISTAKES),
+        )
+    ]

@@ -1,0 +1,96 @@
+"""Predicting for every data file in a folder, here or on a Dask cluster."""
+
+import io
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from overtone.data.formats.folder import files_in
+from overtone.data.output import atomic
+from overtone.data.reading import Request
+from overtone.data.writing import FORMATS, write_table
+from overtone.errors import DataError
+from overtone.model.model import Model
+from overtone.model.scoring import Extras, scored
+from overtone.progress import Progress, log
+from overtone.studies.workers import Workers
+
+
+@dataclass(frozen=True)
+class FolderJob:
+    model: Model
+    request: Request
+    extras: Extras
+    verbatim: bool
+
+    def score(self, source: Path, out: BinaryIO) -> None:
+        table = scored(
+            self.model, self.request.open(source), self.request.text, self.extras, Progress()
+        )
+        write_table(table, _output_name(source).suffix[1:].lower(), out, self.verbatim)
+
+
+@dataclass(frozen=True)
+class _Parcel:
+    """A file sent whole, because the workers may not share our disk."""
+
+    name: Path
+    content: bytes
+
+
+def predict_folder(
+    job: FolderJob, folder: Path, output: Path, scheduler: str | None, progress: Progress
+) -> None:
+    """Write each file's rows under the same name in `output`. A bad file does not stop the rest."""
+    if output.resolve().is_relative_to(folder.resolve()) or folder.resolve().is_relative_to(
+        output.resolve()
+    ):
+        raise DataError(f"{output} and {folder} overlap, so inputs could be lost. Write elsewhere.")
+    names = [path.relative_to(folder) for path in files_in(folder)]
+    if not names or len(set(map(_output_name, names))) < len(names):
+        raise DataError(
+            f"{folder} has no files, or two whose outputs would share a name. Check it."
+        )
+
+    def target(name: Path) -> Path:
+        (output / name).parent.mkdir(parents=True, exist_ok=True)
+        return output / _output_name(name)
+
+    def here(job: FolderJob, name: Path) -> None:
+        with atomic(target(name)) as draft, draft.open("wb") as out:
+            job.score(folder / name, out)
+
+    def on_cluster() -> Iterator[tuple[Path, Exception | None]]:
+        parcels = (_Parcel(name, (folder / name).read_bytes()) for name in names)
+        for parcel, result in Workers(1, scheduler).map(_score_parcel, job, parcels):
+            if isinstance(result, bytes):
+                with atomic(target(parcel.name)) as draft:
+                    draft.write_bytes(result)
+            yield parcel.name, None if isinstance(result, bytes) else result
+
+    progress.begin("Predicting", len(names))
+    failed = 0
+    for name, error in on_cluster() if scheduler else Workers(1).map(here, job, names):
+        if error:
+            log.warning(f"{name}: {error}")
+            failed += 1
+        progress.advance()
+    if failed:
+        raise DataError(
+            f"{failed} of {len(names)} files could not be scored; the others are in {output}."
+        )
+
+
+def _score_parcel(job: FolderJob, parcel: _Parcel) -> bytes:
+    with tempfile.TemporaryDirectory(prefix="overtone-") as folder:
+        source, out = Path(folder) / parcel.name.name, io.BytesIO()
+        source.write_bytes(parcel.content)
+        job.score(source, out)
+    return out.getvalue()
+
+
+def _output_name(name: Path) -> Path:
+    """The same name if we write that format; otherwise with .csv added."""
+    return name if name.suffix[1:].lower() in FORMATS else name.with_name(f"{name.name}.csv")

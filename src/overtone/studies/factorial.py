@@ -1,0 +1,105 @@
+"""What settings really do: a study over their values."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from overtone.evaluation.paired import ALPHA
+from overtone.kernels.threads import thread_count
+from overtone.model.model import Texts
+from overtone.studies.comparison import Findings
+from overtone.studies.design import Design, lay_out
+from overtone.studies.effects import Effects
+from overtone.studies.experiment import Setup, conduct
+from overtone.training.fitting import Run
+from overtone.training.train import Labelled
+
+
+@dataclass(frozen=True, repr=False)
+class Study(Findings):
+    design: Design
+    effects: pl.DataFrame
+    interactions: pl.DataFrame
+    sufficient: pl.DataFrame
+    settings: pl.DataFrame  # every combination that was tried, best first
+
+
+def study(
+    texts: Texts,
+    labels: Iterable[Any],
+    model: str = "hybrid",
+    *,
+    vary: Mapping[str, Sequence[Any]],
+    design: str = "grid",
+    samples: int = 20,
+    margin: float = 0.005,
+    groups: Iterable[Any] | None = None,
+    test: Labelled | None = None,
+    folds: int = 5,
+    repeats: int = 3,
+    plain_folds: bool = False,
+    seed: int = 0,
+    threads: int | None = None,
+    device: str = "auto",
+    scheduler: str | None = None,
+    folder: str | os.PathLike[str] | None = None,
+    **settings: Any,
+) -> Study:
+    """Try the values in `vary` by a grid, random or one-at-a-time design. The rest is as `compare`.
+
+    margin: the loss of accuracy, as a fraction, that a smaller setting may cost.
+    """
+    run = Run(seed, thread_count(threads), device)
+    setup = Setup.of(
+        texts,
+        labels,
+        groups,
+        test,
+        folder,
+        folds=folds,
+        repeats=repeats,
+        plain_folds=plain_folds,
+        run=run,
+        scheduler=scheduler,
+    )
+    return study_on(lay_out(model, settings, vary, design, samples, seed), margin, setup)
+
+
+def study_on(design: Design, margin: float, setup: Setup) -> Study:
+    experiment = conduct(design.candidates, setup)
+    found = Effects(design, experiment)
+    effects, interactions, sufficient = found.main(), found.interactions(), found.sufficient(margin)
+    settings = experiment.summary().sort("accuracy", descending=True, maintain_order=True)
+
+    sentences = [
+        f"The highest accuracy is {settings['accuracy'][0]:.1%}, with {settings['name'][0]}."
+    ]
+    real = pl.col("p_adjusted") < ALPHA
+    unproven = []
+    for factor in design.levels:
+        shown = effects.filter(real, factor=factor).sort(pl.col("effect").abs())
+        if shown.is_empty():
+            unproven.append(factor)
+            continue
+        first, row = effects.filter(factor=factor)["value"][0], shown.row(-1, named=True)
+        change = (
+            f"{100 * row['effect']:+.1f} points ({100 * row['low']:+.1f} to "
+            f"{100 * row['high']:+.1f})"
+        )
+        sentences.append(f"{factor} matters: {row['value']} against {first} gives {change}.")
+    if unproven:
+        sentences.append(f"No effect was shown for {', '.join(unproven)}.")
+    for a, b in (
+        interactions.filter(real).select("factor", "with_factor").unique(maintain_order=True).rows()
+    ):
+        sentences.append(f"{a} and {b} interact.")
+    for factor, best, smallest, _ in sufficient.filter(pl.col("best") != pl.col("smallest")).rows():
+        sentences.append(
+            f"{factor}={smallest} is shown to be within {100 * margin:g} points of the best, "
+            f"{best}."
+        )
+    verdict = " ".join(sentences) + experiment.caveat()
+    return Study(verdict, experiment, design, effects, interactions, sufficient, settings)

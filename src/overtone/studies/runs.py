@@ -1,0 +1,145 @@
+"""One run of a study: train on some rows, and measure on others."""
+
+import base64
+import hashlib
+import time
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+
+from overtone.data.examples import Examples
+from overtone.data.labels import find_classes
+from overtone.data.splits import assign
+from overtone.errors import DataError
+from overtone.evaluation.history import Epoch
+from overtone.evaluation.metrics import Metrics, measure
+from overtone.kernels.jit import Array
+from overtone.text.scanner import Scanner
+from overtone.training.fitting import Run, run_course
+from overtone.training.recipes import Choice
+from overtone.training.rows import Rows
+
+_MISTAKES = 15
+
+
+@dataclass(frozen=True)
+class Trial:
+    choice: Choice
+    train_share: float
+    repeat: int
+    fold: int
+
+
+class Mistake(BaseModel):
+    row: int  # among the rows that are tested: the test set's if there is one, else all
+    truth: str
+    predicted: str
+    confidence: float
+
+
+class Result(BaseModel):
+    metrics: Metrics
+    correct: str  # one bit for each row measured, in base 64
+    mistakes: list[Mistake]
+    history: list[Epoch]
+    train_seconds: float
+    score_seconds: float
+    texts_per_second: float  # on one thread
+    size_bytes: int
+
+    def correct_rows(self) -> Array:
+        return np.unpackbits(np.frombuffer(base64.b64decode(self.correct), np.uint8))[
+            : self.metrics.rows
+        ]
+
+
+@dataclass
+class Material:
+    """What all of a study's runs share. Each process scans the texts once for each scanner."""
+
+    examples: Examples
+    test: Examples | None
+    folds: int
+    plain_folds: bool  # repeated texts and groups may be split, as in some papers
+    seed: int
+    device: str
+    _scanned: dict[Scanner, tuple[Rows, Rows | None]] = field(default_factory=dict, repr=False)
+    _parts: dict[int, Array] = field(default_factory=dict, repr=False)
+
+    def __post_init__(self) -> None:
+        self.classes = find_classes(self.examples.labels)
+        rows, test = self.scanned(Scanner())
+        rows.check_enough()
+        self.strata, self.shape = rows.strata, rows.shape
+        self.units = np.arange(len(rows)) if self.plain_folds else rows.units
+        if not test and not all(np.bincount(self.parts(0), minlength=self.folds)):
+            raise DataError(
+                f"The rows, or their groups, are too few for {self.folds} folds. Lower --folds."
+            )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_scanned": {}}
+
+    def fingerprint(self) -> str:
+        fixed = self.test.fingerprint() if self.test else self.folds
+        facts = self.examples.fingerprint(), fixed, self.seed, self.device
+        return hashlib.sha256(repr(facts).encode() + self.units.tobytes()).hexdigest()
+
+    def scanned(self, scanner: Scanner) -> tuple[Rows, Rows | None]:
+        if scanner not in self._scanned:
+            test = Rows.scan(self.test, self.classes, scanner, 1) if self.test else None
+            self._scanned[scanner] = Rows.scan(self.examples, self.classes, scanner, 1), test
+        return self._scanned[scanner]
+
+    def parts(self, repeat: int) -> Array:
+        """Each row's fold. Every candidate gets the same ones."""
+        if repeat not in self._parts:
+            self._parts[repeat] = assign(
+                self.strata, self.units, [1 / self.folds] * self.folds, self.seed + repeat
+            )
+        return self._parts[repeat]
+
+
+def execute(material: Material, trial: Trial, run: Run | None = None) -> Result:
+    """On one thread by default, so that the result is the same wherever it is computed."""
+    rows, test = material.scanned(trial.choice.settings.scanner())
+    tested = (
+        np.arange(len(test)) if test else np.flatnonzero(material.parts(trial.repeat) == trial.fold)
+    )
+    if not test:
+        rows, test = rows.without(tested)
+    seed = (material.seed + trial.repeat * material.folds + trial.fold) % 2**32
+    run = replace(run, seed=seed) if run else Run(seed, 1, material.device)
+    if trial.train_share < 1:
+        rows, _ = rows.split(1 - trial.train_share, seed)
+    rows.check_enough()
+
+    started = time.perf_counter()
+    choice = replace(trial.choice, settings=trial.choice.settings.suited_to(rows.shape))
+    fitted = run_course(choice, run, rows, None, test).final
+    trained = time.perf_counter()
+    fitted.pipeline.probabilities(test.corpus.texts[:1].tolist())  # loads the kernels
+    warm = time.perf_counter()
+    outcome = test.outcome(fitted.pipeline)
+    predicted = time.perf_counter()
+    mistakes = [
+        Mistake(
+            row=tested[row],
+            truth=outcome.spell(outcome.truth[row]),
+            predicted=outcome.spell(outcome.predicted[row]),
+            confidence=outcome.confidence[row],
+        )
+        for row in outcome.surest_mistakes(_MISTAKES)
+    ]
+    return Result(
+        metrics=measure(outcome),
+        correct=base64.b64encode(np.packbits(outcome.correct).tobytes()).decode(),
+        mistakes=mistakes,
+        history=fitted.history,
+        train_seconds=trained - started,
+        score_seconds=time.perf_counter() - trained,
+        texts_per_second=len(test) / (predicted - warm),
+        size_bytes=fitted.pipeline.size_bytes(),
+    )

@@ -1,0 +1,69 @@
+"""A study's folder: one file for each finished run, named after all that could change it."""
+
+import hashlib
+import json
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+import overtone
+from overtone.data.output import atomic
+from overtone.errors import DataError
+from overtone.studies.runs import Result, Trial
+
+FORMAT_VERSION = 1
+
+
+class _Record(BaseModel):
+    format_version: int = FORMAT_VERSION
+    data: str
+    trial: dict[str, object]
+    result: Result | None
+    error: str | None
+
+
+class Store:
+    """With no folder, it keeps nothing."""
+
+    def __init__(self, folder: Path | None, data: str) -> None:
+        self.folder, self.data = folder and folder / "runs", data
+        if self.folder:
+            self.folder.mkdir(parents=True, exist_ok=True)
+
+    def get(self, trial: Trial) -> Result | None:
+        """None also for a run that failed, so that it is tried again."""
+        path = self._path(trial)
+        if not (path and path.exists()):
+            return None
+        try:
+            stored = json.loads(path.read_bytes())
+            if stored["format_version"] <= FORMAT_VERSION:
+                return _Record.model_validate(stored).result
+        except (ValueError, KeyError, TypeError, ValidationError):
+            return None
+        raise DataError(f"{path} is from a newer Overtone. Upgrade, or choose another folder.")
+
+    def put(self, trial: Trial, outcome: Result | str) -> None:
+        """outcome: the result, or why there is none."""
+        if path := self._path(trial):
+            result, error = (None, outcome) if isinstance(outcome, str) else (outcome, None)
+            record = _Record(data=self.data, trial=_facts(trial), result=result, error=error)
+            with atomic(path) as draft:
+                draft.write_text(record.model_dump_json(), "utf-8")
+
+    def _path(self, trial: Trial) -> Path | None:
+        key = hashlib.sha256(json.dumps([self.data, _facts(trial)], sort_keys=True).encode())
+        return self.folder and self.folder / f"{key.hexdigest()[:24]}.json"
+
+
+def _facts(trial: Trial) -> dict[str, object]:
+    settings = trial.choice.settings
+    return {
+        "overtone": overtone.__version__,  # its defaults decide the settings that are left open
+        "family": trial.choice.family,
+        "settings": settings.model_dump(mode="json", exclude_none=True),
+        "inputs": settings.input_versions(),
+        "train_share": trial.train_share,
+        "repeat": trial.repeat,
+        "fold": trial.fold,
+    }

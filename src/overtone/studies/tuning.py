@@ -1,0 +1,187 @@
+"""The best model that a search finds in a given time, scored on rows that it never saw."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import fmean
+from time import monotonic
+from typing import Any
+
+import numpy as np
+
+from overtone.data.examples import Examples
+from overtone.data.labels import find_classes
+from overtone.data.splits import assign
+from overtone.errors import OvertoneError, SettingError, needs
+from overtone.evaluation.paired import ALPHA, FoldEvidence
+from overtone.progress import Progress
+from overtone.studies.comparison import candidates_for
+from overtone.studies.experiment import settle
+from overtone.studies.runs import Material, Result, Trial, execute
+from overtone.studies.store import Store
+from overtone.text.scanner import Scanner
+from overtone.training.fitting import Run
+from overtone.training.recipes import Choice, choose
+from overtone.training.rows import Rows
+from overtone.training.train import Trained, train_on
+
+FAMILIES = ("ngram", "hybrid", "svm", "naive-bayes", "cnn", "bag")
+_FOLDS, _HOLDOUT = 3, 0.2
+
+
+@dataclass(frozen=True)
+class Limits:
+    seconds: float
+    megabytes: float | None = None
+    texts_per_second: float | None = None
+
+
+@dataclass(frozen=True)
+class Attempt:
+    choice: Choice
+    changes: dict[str, Any]
+    results: list[Result]
+
+    @property
+    def accuracy(self) -> float:
+        return fmean(result.metrics.accuracy for result in self.results)
+
+
+@dataclass(frozen=True)
+class Tuned:
+    trained: Trained
+    verdict: str
+    attempts: list[Attempt]  # those within the limits, best first
+
+
+class _OutOfTime(Exception):
+    pass
+
+
+@dataclass
+class _Deadline(Progress):
+    """Stops a fit from inside, at its next step."""
+
+    at: float
+
+    def begin(self, stage: str, steps: int | None = None) -> None:
+        self.advance()
+
+    def advance(self, steps: int = 1) -> None:
+        if monotonic() > self.at:
+            raise _OutOfTime
+
+
+def tune(
+    examples: Examples,
+    families: Sequence[str],
+    fixed: Mapping[str, Any],
+    limits: Limits,
+    run: Run,
+    folder: Path,
+) -> Tuned:
+    """The families' defaults are tried first, in order. Finished runs are kept in the folder."""
+    optuna = needs("optuna", extra="tune")
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    ends = monotonic() + limits.seconds
+    starts = {c.name: c.choice for c in settle(candidates_for(families, fixed))}
+    examples = examples.usable()
+    everything = Rows.scan(examples, find_classes(examples.labels), Scanner(), run.threads)
+    everything.check_enough()
+    unseen = np.flatnonzero(
+        assign(everything.strata, everything.units, [1 - _HOLDOUT, _HOLDOUT], run.seed)
+    )
+    searched = examples.take(np.setdiff1d(np.arange(len(examples)), unseen))
+    material = Material(searched, None, _FOLDS, False, run.seed, run.device)
+    store = Store(folder, material.fingerprint())
+
+    search = optuna.create_study(
+        direction="maximize", sampler=optuna.samplers.TPESampler(seed=run.seed)
+    )
+    for name in starts:
+        search.enqueue_trial({"model": name}, user_attrs={"defaults": True})
+    attempts: list[Attempt] = []
+    run.progress.begin("Searching", round(limits.seconds))
+    shown = limits.seconds
+    try:
+        while True:
+            # Leave time to train the winner: one more fit and its refit, on more rows.
+            winner = max(attempts, key=lambda attempt: attempt.accuracy, default=None)
+            deadline = _Deadline(ends - (3 * winner.results[0].train_seconds if winner else 0))
+            deadline.advance()
+            asked = search.ask()
+            start = starts[asked.suggest_categorical("model", list(starts))]
+            changes = {} if asked.user_attrs else _suggest(asked, start, fixed)
+            choice = choose(start.name, start.settings.model_dump(exclude_unset=True) | changes)
+            results = _cross_validate(
+                material, store, choice, replace(run, progress=deadline), limits
+            )
+            if results:
+                attempts.append(Attempt(choice, changes, results))
+            search.tell(asked, attempts[-1].accuracy if results else 0.0)
+            run.progress.advance(passed := round(shown - (ends - monotonic())))
+            shown -= passed
+    except _OutOfTime:
+        pass
+    if not attempts:
+        raise SettingError(
+            "No model finished within the budget and the limits. Raise --budget, or loosen "
+            "--max-size and --min-speed."
+        )
+    attempts.sort(key=lambda attempt: -attempt.accuracy)
+    trained = train_on(examples, attempts[0].choice, run, held_out=unseen)
+    return Tuned(trained, _verdict(attempts, len(searched)), attempts)
+
+
+def _suggest(asked: Any, start: Choice, fixed: Mapping[str, Any]) -> dict[str, Any]:
+    changes = {}
+    for setting, space in start.settings.search.items():
+        if setting not in fixed:
+            name = f"{start.name}.{setting}"
+            listed = isinstance(space, list)
+            value = (
+                asked.suggest_categorical(name, space)
+                if listed
+                else asked.suggest_float(name, *space, log=True)
+            )
+            changes[setting] = value if listed else float(f"{value:.2g}")
+    return changes
+
+
+def _cross_validate(
+    material: Material, store: Store, choice: Choice, run: Run, limits: Limits
+) -> list[Result]:
+    """No results if a run fails or breaks a limit."""
+    quick = replace(choice, settings=choice.settings.model_copy(update={"refit": False}))
+    results = []
+    for trial in (Trial(quick, 1.0, 0, fold) for fold in range(_FOLDS)):
+        try:
+            result = store.get(trial) or execute(material, trial, run)
+        except OvertoneError as error:
+            store.put(trial, str(error))
+            return []
+        store.put(trial, result)
+        # The winner learns from about twice the rows of a fold, and may grow as much.
+        too_big = limits.megabytes and 2 * result.size_bytes > limits.megabytes * 1e6
+        if too_big or result.texts_per_second < (limits.texts_per_second or 0):
+            return []
+        results.append(result)
+    return results
+
+
+def _verdict(attempts: list[Attempt], rows: int) -> str:
+    best = attempts[0]
+    changes = ", ".join(f"{name}={value}" for name, value in best.changes.items()) or "its defaults"
+    verdict = f"Of {len(attempts)} candidates, {best.choice.name} with {changes} did best."
+    untuned = next((attempt for attempt in attempts if not attempt.changes), best)
+    if untuned is best:
+        return verdict
+    scores = np.array(
+        [[r.metrics.accuracy for r in attempt.results] for attempt in (best, untuned)]
+    )
+    gain = FoldEvidence(scores, _FOLDS, rows).contrast(np.array([1, -1]))
+    real = gain.p < ALPHA / (len(attempts) - 1)  # it was picked as the best of so many
+    return (
+        f"{verdict} Its lead of {100 * gain.value:.1f} points over {untuned.choice.name}'s "
+        f"defaults is {'beyond' if real else 'within'} noise."
+    )

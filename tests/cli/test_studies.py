@@ -1,0 +1,125 @@
+import json
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+import overtone
+from overtone.studies import tuning
+from overtone.studies.design import lay_out
+from overtone.studies.plan import read_plan
+from tests.samples import reviews
+
+
+def test_compare_ends_with_its_verdict_and_leaves_its_tables(run, reviews_csv, tmp_path):
+    command = (
+        "compare",
+        reviews_csv,
+        "--models",
+        "ngram,svm",
+        "-o",
+        tmp_path / "out",
+        "--threads",
+        1,
+    )
+    first = run(*command)
+    assert "30 runs, 0 of them already done. Expect" in first.err
+    assert "is best" in first.out.splitlines()[-1]
+    again = run(*command, "--json")
+    assert "30 of them already done" in again.err
+    found = json.loads(again.out)
+    assert {"name", "accuracy", "low", "high"} <= found["models"][0].keys()
+    assert {"a", "b", "difference", "p_adjusted"} <= found["pairs"][0].keys()
+    assert pl.read_csv(tmp_path / "out/models.csv")["accuracy"].to_list() == [
+        m["accuracy"] for m in found["models"]
+    ]
+    assert (tmp_path / "out/pairs.md").read_text().startswith("| a | b | difference |")
+
+
+def test_a_plan(run, reviews_csv, tmp_path):
+    plan = tmp_path / "plan.toml"
+    plan.write_text(
+        'data = "reviews.csv"\nmodel = "ngram"\nrepeats = 1\n[vary]\nngrams = [1, 2]\nc = [1, 9]'
+    )
+    found = json.loads(
+        run("study", plan, "-o", tmp_path / "out", "--folds", 2, "--threads", 1, "--json").out
+    )
+    assert (len(found["settings"]), len(found["interactions"])) == (4, 1)
+    assert found["method"].startswith("1 × 2-fold")
+    plan.write_text("repeat = 2")
+    assert 'Did you mean "repeats"' in run("study", plan, "-o", tmp_path / "out").err
+
+
+@pytest.mark.parametrize(
+    "path", sorted(Path("examples").glob("*.toml")), ids=lambda path: path.stem
+)
+def test_the_plans_that_ship_are_valid(path):
+    plan = read_plan(path)
+    assert (
+        len(
+            lay_out(
+                plan.model, plan.set, plan.vary, plan.design, plan.samples, plan.seed
+            ).candidates
+        )
+        > 1
+    )
+    assert plan.repeats >= 3
+
+
+def test_evaluate_against_fails_only_when_the_new_model_is_worse(
+    run, model_file, reviews_csv, tmp_path
+):
+    overtone.train(*reviews(noise=1), "ngram").save(tmp_path / "bad.ovt")
+    worse = run("evaluate", tmp_path / "bad.ovt", reviews_csv, "--against", model_file)
+    assert (worse.code, "is worse than" in worse.out) == (1, True)
+    assert run("evaluate", model_file, reviews_csv, "--against", tmp_path / "bad.ovt").code == 0
+    same = run("evaluate", model_file, reviews_csv, "--against", model_file, "--json")
+    assert (same.code, json.loads(same.out)["against"]["verdict"]) == (0, "undecided")
+
+
+@pytest.fixture
+def ticking(monkeypatch):
+    """A clock that counts calls, so that a budget buys the same search on every machine."""
+    ticks = iter(range(10**9))
+    monkeypatch.setattr(tuning, "monotonic", lambda: next(ticks))
+
+
+def test_tune_reports_chance_on_shuffled_labels(run, tmp_path, ticking, monkeypatch):
+    texts, labels = reviews(1000, noise=1)
+    pl.DataFrame({"text": texts, "label": labels}).write_csv(tmp_path / "noise.csv")
+    searched, execute = set(), tuning.execute
+    monkeypatch.setattr(
+        tuning, "execute", lambda m, *rest: searched.update(m.examples.texts) or execute(m, *rest)
+    )
+    out = run(
+        "tune",
+        tmp_path / "noise.csv",
+        "-o",
+        tmp_path / "m.ovt",
+        "--budget",
+        "200s",
+        "--models",
+        "ngram,naive-bayes",
+    ).out
+    assert "better than" in out
+    held_out = overtone.load(tmp_path / "m.ovt").info.held_out.metrics
+    assert held_out.accuracy_interval[0] < 0.5 < held_out.accuracy_interval[1]
+    assert len(set(texts) - searched) == held_out.rows
+
+
+def test_tune_keeps_to_its_limits(run, reviews_csv, tmp_path, ticking):
+    command = (
+        "tune",
+        reviews_csv,
+        "-o",
+        tmp_path / "m.ovt",
+        "--budget",
+        "400s",
+        "--models",
+        "cnn,ngram",
+        "--set",
+        "vectors=random",
+    )
+    assert run(*command, "--max-size", 0.02).code == 0
+    assert overtone.load(tmp_path / "m.ovt").info.family == "ngram"
+    assert "No model finished" in run(*command, "--min-speed", 1e12).err
