@@ -19,6 +19,10 @@ BENCHMARKS = (
     "recipes",
     "recurrent",
     "baselines",
+    "study",
+    "labels",
+    "encoder",
+    "reasons",
 )
 
 
@@ -32,7 +36,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True, help="a folder of data set folders")
     parser.add_argument("--sets", type=names, help="data sets, such as imdb,mr")
     parser.add_argument("--models", type=names, help="Overtone's, such as hybrid,ngram; or none")
-    parser.add_argument("--peers", type=names, help="such as fasttext,svm; or none")
+    parser.add_argument("--peers", type=names, help="such as fasttext,svm-searched; or none")
     args = parser.parse_args()
     for folder in (args.data / name for name in ("", *(args.sets or ()))):
         if not folder.is_dir():

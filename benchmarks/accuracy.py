@@ -32,7 +32,7 @@ def peer_accuracy(name: str, folder: Path) -> float:
 
 
 def run(options: Options) -> None:
-    models, peers = options.models("hybrid"), options.peers("fasttext", "svm", "model2vec")
+    models, peers = options.models("hybrid"), options.peers("fasttext", "svm-searched", "model2vec")
     results = {
         folder.name: {name: model_accuracy(name, folder) for name in models}
         | {name: peer_accuracy(name, folder) for name in peers}

@@ -43,10 +43,12 @@ def measure_fused(folder: Path, shape: CnnShape) -> float:
     return float(epoch.seconds / epoch.steps)
 
 
-def measure_pytorch(folder: Path, shape: CnnShape) -> float:
+def measure_pytorch(folder: Path, shape: CnnShape, threads: int = THREADS) -> float:
     from benchmarks.contenders.pytorch import tuned_step_seconds
 
-    return tuned_step_seconds(read(folder, "train"), shape, -(-SAMPLED_TEXTS // shape.batch_size))
+    return tuned_step_seconds(
+        read(folder, "train"), shape, -(-SAMPLED_TEXTS // shape.batch_size), threads
+    )
 
 
 def run(options: Options) -> None:

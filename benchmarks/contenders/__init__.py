@@ -15,7 +15,7 @@ from benchmarks.isolation import THREADS
 PEERS = {
     "fasttext": "fasttext.SearchedFastText",
     "fasttext-tuned": "fasttext.FastText",
-    "svm": "svm.SearchedSvm",
+    "svm-searched": "svm.SearchedSvm",
     "svm-plain": "svm.Svm",
     "sklearn-naive-bayes": "baselines.NaiveBayes",
     "sklearn-forest": "baselines.Forest",

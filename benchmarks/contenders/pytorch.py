@@ -14,7 +14,6 @@ from torch.nn import functional
 
 from benchmarks.contenders.shape import CnnShape
 from benchmarks.datasets import Examples
-from benchmarks.isolation import THREADS
 from benchmarks.timing import seconds
 
 TOKEN = re.compile(r"\w+(?:'\w+)*|[^\w\s]")
@@ -112,10 +111,10 @@ def step_seconds(network: Cnn, batches: list[Batch]) -> float:
     return seconds(epoch, repeats=2) / len(batches)
 
 
-def tuned_step_seconds(examples: Examples, shape: CnnShape, count: int) -> float:
+def tuned_step_seconds(examples: Examples, shape: CnnShape, count: int, threads: int) -> float:
     """Mean time of a training step over `count` batches, in the faster memory layout."""
     torch.set_flush_denormal(True)  # before the worker threads start, so that they inherit it
-    torch.set_num_threads(THREADS)
+    torch.set_num_threads(threads)
     torch.manual_seed(0)
     ids, words = encode(examples.texts, shape.max_length)
     classes, targets = np.unique(examples.labels, return_inverse=True)

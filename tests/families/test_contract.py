@@ -15,6 +15,14 @@ TEST = reviews(90, ("negative", "neutral", "positive"), seed=1)
 ODD = ["great", "zzz qqq", "line\nbreak\r\nawful", "\0", "<br>", "好", "", None, "superb " * 400]
 
 
+ENCODER = []
+
+
+@pytest.fixture(autouse=True)
+def _encoder_folder(tiny_encoder):
+    ENCODER[:] = [tiny_encoder]
+
+
 def train(name, seed=0):
     """With the published sizes cut down, and the rate raised to suit so few steps."""
     published = choose(name, {}).settings
@@ -24,6 +32,8 @@ def train(name, seed=0):
         small |= {"vectors": "random"} if published.vectors != "word2vec" else {}
         small |= {size: 20 for size in ("filters", "units") if hasattr(published, size)}
         small |= {"max_length": 16} if published.max_length else {}
+    if name == "encoder":
+        small = {"encoder": str(ENCODER[0]), "c": 100}
     return overtone.train(*TRAIN, model=name, seed=seed, threads=2, **small)
 
 
@@ -48,6 +58,17 @@ def test_batch_and_single_calls_agree(name):
     # PyTorch's products round differently for different numbers of rows; our own kernels do not.
     rounding = 1e-6 if model.pipeline.parts[0].kind == "network" else 0
     np.testing.assert_allclose(model.predict_proba(texts), singly, rtol=0, atol=rounding)
+
+
+def test_explanations_point_into_the_text(name):
+    text = "Très <b>so</b> GREAT, it was superb"
+    found = trained(name).explain(text)
+    assert found.label == trained(name).predict([text])[0]
+    assert all(text[phrase.start : phrase.end] == phrase.text for phrase in found.phrases)
+    assert sum(phrase.weight for phrase in found.phrases) + found.bias == pytest.approx(
+        found.score, abs=1e-4
+    )
+    assert [e.label for e in trained(name).explain_all(ODD)] == trained(name).predict(ODD)
 
 
 def test_the_seed_repeats(name):

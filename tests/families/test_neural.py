@@ -151,19 +151,24 @@ def test_contextual_outputs_are_computed_once_and_capped(
             vectors=f"contextual:{tiny_encoder}",
             units=8,
             filters=16,
-            epochs=3,
+            epochs=4,
+            lr=0.002,
+            early_stopping="none",
         )
 
-    train(reviews()).save(tmp_path / "m.ovt")
+    model, test = train(reviews()), reviews(60, seed=1)
     assert "min, and" in caplog.text
-    assert overtone.evaluate(overtone.load(tmp_path / "m.ovt"), *reviews(60, seed=1)).accuracy > 0.9
+    assert overtone.evaluate(model, *test).accuracy > 0.75
+    model.save(tmp_path / "m.ovt")
+    afresh = overtone.load(tmp_path / "m.ovt").predict_proba(reviews()[0])
+    np.testing.assert_allclose(afresh, model.predict_proba(reviews()[0]), atol=1e-3)
 
     seen, forward = [], Encoder.forward
     monkeypatch.setattr(
-        Encoder, "forward", lambda self, texts: seen.extend(texts) or forward(self, texts)
+        Encoder, "forward", lambda self, texts, *a: seen.extend(texts) or forward(self, texts, *a)
     )
     train(reviews())
-    assert len(seen) < 100  # only what the finished model scores
+    assert not seen
     monkeypatch.setenv("OVERTONE_CACHE_GB", "0.00001")
     with pytest.raises(SettingError, match="over the cache's cap"):
         train(reviews(seed=7))

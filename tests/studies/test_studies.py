@@ -130,9 +130,7 @@ def test_effects_recover_what_was_planted(kind):
 
 
 def test_the_share_of_training_rows_is_a_factor():
-    found = overtone.study(
-        *reviews(1500), "ngram", vary={"train_share": [0.01, 1]}, threads=1
-    )
+    found = overtone.study(*reviews(1500), "ngram", vary={"train_share": [0.01, 1]}, threads=1)
     assert found.effects["low"][1] > 0
 
 

@@ -91,3 +91,9 @@ def _print_metrics(metrics: "Metrics") -> None:
     )
     print()
     print_confusion(metrics)
+    print()
+    bands = [
+        (f"{b.confidence:g}", f"{b.rows / metrics.rows:.1%}", f"{b.accuracy:.1%}")
+        for b in metrics.coverage
+    ]
+    print_table(["--min-confidence", "decided", "accuracy"], bands)

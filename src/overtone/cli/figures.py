@@ -29,6 +29,9 @@ def print_headline(metrics: "Metrics") -> None:
 
 def print_confusion(metrics: "Metrics") -> None:
     labels = [label.label for label in metrics.classes]
+    if not metrics.confusion:
+        print("With several labels a row, accuracy counts the rows that are wholly right.")
+        return
     if len(labels) <= _MOST_CLASSES:
         rows = [
             [label, *(f"{n:,}" for n in row)]
@@ -106,6 +109,8 @@ def print_checks(info: "Info") -> None:
     if check := info.held_out:
         rows = f"{check.metrics.rows:,}"
         print(f"\nOn your {rows} test rows:" if check.given else f"\nOn {rows} held-out rows:")
+        if info.teacher:
+            print("Here accuracy is agreement with the teacher, not with true labels.")
         _print_check(check)
         print()
         print_confusion(check.metrics)

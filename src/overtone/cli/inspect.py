@@ -1,3 +1,4 @@
+from json import dumps
 from pathlib import Path
 from typing import Annotated
 
@@ -20,7 +21,7 @@ def inspect(
     """Show what is in a data file, or what a model is and how it was made."""
     from overtone.model.file import is_model
 
-    if is_model(path) or path.suffix == ".ovt":
+    if is_model(path) or path.suffix == ".ovt" or str(path).startswith("hf:"):
         _inspect_model(path, json)
     else:
         _inspect_data(path, request, json)
@@ -65,9 +66,9 @@ def _inspect_model(model: Path, json: bool) -> None:
     from overtone.families.settings import as_typed
 
     loaded = overtone.load(model)
-    info = loaded.info
+    info, telling = loaded.info, loaded.telling_phrases()
     if json:
-        print(info.model_dump_json(indent=2))
+        print(dumps(info.model_dump() | {"telling_phrases": telling}, indent=2))
         return
     shares = zip(info.classes, info.data.class_shares, strict=True)
     facts = [
@@ -77,6 +78,13 @@ def _inspect_model(model: Path, json: bool) -> None:
         ("Words", f"{len(loaded.pipeline.vocabulary.words):,}"),
     ]
     print_table(None, facts, left=2)
+    if telling:
+        print("\nThe most telling phrases:")
+        print_table(
+            None,
+            [(label, " · ".join(found)) for label, found in telling.items()][:_MOST_LABELS],
+            left=2,
+        )
     print("\nSettings:")
     print_table(None, [(k, as_typed(v)) for k, v in info.settings.items()], left=2)
     print_history(info)

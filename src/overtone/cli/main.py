@@ -9,7 +9,19 @@ from typing import Annotated
 import typer
 
 import overtone
-from overtone.cli import compare, evaluate, inspect, models, predict, study, train, tune
+from overtone.cli import (
+    audit,
+    compare,
+    distill,
+    evaluate,
+    explain,
+    inspect,
+    models,
+    predict,
+    study,
+    train,
+    tune,
+)
 from overtone.cli.terminal import Notices, notice
 from overtone.errors import OvertoneError
 from overtone.progress import log
@@ -29,6 +41,9 @@ for command in (
     compare.compare,
     study.study,
     tune.tune,
+    explain.explain,
+    audit.audit,
+    distill.distill,
 ):
     app.command()(command)
 

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from overtone.errors import SettingError
 
-ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file that `overtone train` wrote.")]
+ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A saved model, or hf:NAME.")]
 Data = Annotated[Path, Argument(metavar="DATA", help="A file or folder of texts and labels, or -.")]
 RowsOutput = Annotated[
     Path | None,
@@ -29,7 +29,13 @@ Device = Annotated[str, Option(metavar="auto|cpu|cuda", help="Where networks tra
 Scheduler = Annotated[str | None, Option(metavar="tcp://…", help="Run on this Dask cluster.")]
 ModelOutput = Annotated[Path, Option("-o", "--output", metavar="MODEL", help="Where to save it.")]
 Report = Annotated[Path | None, Option(metavar="FILE.html", help="Also write a report.")]
+ModelName = Annotated[str, Option(metavar="NAME", help="One of `overtone models`.")]
+JsonLines = Annotated[bool, Option("--json", help="Print JSON Lines instead of CSV.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+
+
+def resume_folder(output: Path) -> Path:
+    return output.with_name(f".{output.name}.resume")
 
 
 def pairs(items: list[str] | None, flag: str) -> dict[str, str]:

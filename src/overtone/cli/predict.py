@@ -1,7 +1,7 @@
 from dataclasses import replace
 from json import dumps
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -25,10 +25,16 @@ def predict(
     probabilities: Annotated[
         bool, Option("--probabilities", help="Add a column for each class.")
     ] = False,
+    explain: Annotated[
+        bool, Option("--explain", help="Add the phrases that drove each label.")
+    ] = False,
+    min_confidence: Annotated[
+        float, Option(min=0, max=1, help="Give no label to rows below this.")
+    ] = 0,
     verbatim: options.Verbatim = False,
     threads: options.Threads = None,
     scheduler: options.Scheduler = None,
-    json: Annotated[bool, Option("--json", help="Print JSON Lines instead of CSV.")] = False,
+    json: options.JsonLines = False,
 ) -> None:
     """Label texts. Writes every row and column of DATA, plus `predicted` and `confidence`.
 
@@ -47,7 +53,10 @@ def predict(
     if data:
         from overtone.model.scoring import Extras, scored
 
-        asked, extras = replace(request(), like=loaded.info.data.origin), Extras(probabilities)
+        asked, extras = (
+            replace(request(), like=loaded.info.data.origin),
+            Extras(probabilities, explain, min_confidence),
+        )
         with progress_bar(shown=output is not None) as progress:
             if many and output:
                 from overtone.studies.batch import FolderJob, predict_folder
@@ -63,13 +72,22 @@ def predict(
                     verbatim,
                 )
         return
-    for answer in loaded.answers(say or []):
-        if json:
-            print(dumps(answer))
-        elif answer["label"] is None:
-            print()
-        else:
-            shares = [
-                f"{visible(k)}={v:.4f}" for k, v in answer["probabilities"].items() if probabilities
-            ]
-            print(visible(answer["label"]), f"{answer['confidence']:.4f}", *shares, sep="\t")
+    for text, answer in zip(say or [], loaded.answers(say or []), strict=True):
+        if (answer["confidence"] or 0) < min_confidence:
+            answer["label"] = None
+        if explain:
+            answer["reasons"] = loaded.explain(text).reasons(3)
+        print(dumps(answer) if json else _line(answer, probabilities))
+
+
+def _line(answer: dict[str, Any], probabilities: bool) -> str:
+    label = answer["label"]
+    cells = [
+        "|".join(map(str, label)) if isinstance(label, list) else "" if label is None else label
+    ]
+    cells += [] if answer["confidence"] is None else [f"{answer['confidence']:.4f}"]
+    cells += [answer["reasons"]] if "reasons" in answer else []
+    cells += [
+        f"{name}={share:.4f}" for name, share in answer["probabilities"].items() if probabilities
+    ]
+    return "\t".join(map(visible, cells))

@@ -1,5 +1,6 @@
 import shutil
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -16,10 +17,14 @@ def train(
     request: Requested,
     data: options.Data,
     output: options.ModelOutput,
-    model: Annotated[str, Option(metavar="NAME", help="One of `overtone models`.")] = "hybrid",
+    model: options.ModelName = "hybrid",
     settings: options.Set = None,
     valid: Annotated[Path | None, Option(metavar="DATA", help="Rows to calibrate on.")] = None,
     test: Annotated[Path | None, Option(metavar="DATA", help="Rows to measure on.")] = None,
+    unlabelled: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="More texts, for the model to label and learn from."),
+    ] = None,
     report: options.Report = None,
     seed: options.Seed = 0,
     threads: options.Threads = None,
@@ -31,6 +36,7 @@ def train(
 ) -> None:
     """Train a classifier, and measure it on rows that it has not seen."""
     from overtone.data.output import check_outputs
+    from overtone.data.reading import read_texts
     from overtone.kernels.threads import thread_count
     from overtone.training.fitting import Run
     from overtone.training.recipes import choose
@@ -38,16 +44,21 @@ def train(
 
     started = time.perf_counter()
     choice = choose(model, options.pairs(settings, "--set"))
-    check_outputs([output, report], [data, valid, test])
+    check_outputs([output, report], [data, valid, test, unlabelled])
     examples, (given_valid, given_test) = read_with_others(request(), data, valid, test)
-    checkpoints = output.with_name(f".{output.name}.resume")
+    more = (
+        read_texts(unlabelled, replace(request(), text=(), like=examples.origin)).texts
+        if unlabelled
+        else None
+    )
+    checkpoints = options.resume_folder(output)
     if not resume:
         shutil.rmtree(checkpoints, ignore_errors=True)
     elif not checkpoints.exists():
         notice("There is nothing to resume, so training starts from the beginning.")
     with progress_bar() as progress:
         run = Run(seed, thread_count(threads), device, progress, checkpoints)
-        trained = train_on(examples, choice, run, given_valid, given_test)
+        trained = train_on(examples, choice, run, given_valid, given_test, more)
     rows, seconds = trained.model.info.data.rows, time.perf_counter() - started
     finish_training(
         trained, output, report, json, f"Trained {model} on {rows:,} rows in {seconds:.1f} s."

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from overtone.data.labels import has_several
 from overtone.data.texts import as_list, as_strings, is_blank, is_missing
 from overtone.errors import DataError
 from overtone.kernels.jit import Array
@@ -50,10 +51,13 @@ class Examples:
 
     @property
     def multilabel(self) -> bool:
-        return any(isinstance(label, list | tuple | set) for label in self.labels)
+        return has_several(self.labels)
 
     def usable(self) -> "Examples":
-        """Without the rows that lack a text or a label, which are counted aloud."""
+        return self.take(self.usable_rows())
+
+    def usable_rows(self) -> list[int]:
+        """Those that have a text and a label. The others are counted aloud."""
         no_text = np.fromiter(map(is_blank, self.texts), bool, len(self))
         no_label = np.fromiter(map(_is_absent, self.labels), bool, len(self)) & ~no_text
         for lacking, what in ((no_text, "text"), (no_label, "label")):
@@ -64,7 +68,7 @@ class Examples:
         rows = np.flatnonzero(~no_text & ~no_label).tolist()
         if not rows:
             raise DataError("No row has both a text and a label. Check the data and the columns.")
-        return self.take(rows)
+        return rows
 
     def take(self, rows: Iterable[int]) -> "Examples":
         rows = list(rows)
@@ -90,6 +94,7 @@ class Examples:
     def fingerprint(self) -> str:
         digest = hashlib.sha256()
         for text, label in zip(self.texts, self.labels, strict=True):
+            label = sorted(map(str, label)) if isinstance(label, set | frozenset) else label
             digest.update(f"{len(text)}:{text}{label}\0".encode(errors="surrogatepass"))
         return digest.hexdigest()
 

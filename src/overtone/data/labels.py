@@ -1,5 +1,6 @@
 """Labels as people write them, and the classes that they stand for."""
 
+import itertools
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -12,6 +13,7 @@ from overtone.errors import DataError
 from overtone.kernels.jit import Array
 
 MAX_CLASSES = 2000
+_LISTS = frozenset({list, tuple, set, frozenset, np.ndarray})
 _NUMBER = re.compile(r"[+-]?(0|[1-9][0-9]{0,30})([.,][0-9]{1,30})?(e[+-][0-9]{2})?")
 
 
@@ -28,20 +30,32 @@ def is_number(key: str) -> bool:
     return _NUMBER.fullmatch(key) is not None
 
 
+def has_several(labels: Sequence[Any]) -> bool:
+    return not _LISTS.isdisjoint(map(type, labels))
+
+
+def _listed(label: Any) -> Any:
+    return label if type(label) in _LISTS else [label]
+
+
 def find_classes(labels: Sequence[Any]) -> list[Any]:
     """The distinct labels in order: numbers by value, the rest by spelling."""
+    several = has_several(labels)
     try:
-        distinct = [x.item() if isinstance(x, np.generic) else x for x in dict.fromkeys(labels)]
+        found = dict.fromkeys(
+            itertools.chain.from_iterable(map(_listed, labels)) if several else labels
+        )
+        distinct = [x.item() if isinstance(x, np.generic) else x for x in found]
     except TypeError:
         raise DataError(
-            "Some rows have several labels, and training needs one for each row."
+            "A row's label must be a string, a number, a bool or a list of those."
         ) from None
     for label in distinct:
         if not isinstance(label, str | int | float):
             raise DataError(
                 f"The label {label!r:.40} is not a string, a number or a bool. Convert it."
             )
-    if len(distinct) > MAX_CLASSES or len(distinct) > max(20, 0.8 * len(labels)):
+    if len(distinct) > MAX_CLASSES or len(distinct) > max(20, (0.8 + several) * len(labels)):
         raise DataError(
             f"There are {len(distinct):,} different labels in {len(labels):,} rows, so they look "
             f"like ids or measurements, not classes (the limit is {MAX_CLASSES:,}). Choose another "
@@ -54,8 +68,23 @@ def find_classes(labels: Sequence[Any]) -> list[Any]:
     return sorted(distinct, key=_order)
 
 
-def encode_labels(labels: Sequence[Any], classes: Sequence[Any]) -> tuple[Array, list[str]]:
-    """Each label's place among the classes and then the unseen labels, and the names of both."""
+def encode_labels(
+    labels: Sequence[Any], classes: Sequence[Any], several: bool
+) -> tuple[Array, list[str]]:
+    """Each label's place among the classes and then the unseen labels, and the names of both.
+
+    several: give (rows, names) bool instead, for a model that takes several labels a row.
+    """
+    if several:
+        rows = [_listed(label) for label in labels]
+        places, names = encode_labels([label for row in rows for label in row], classes, False)
+        matrix = np.zeros((len(rows), len(names)), bool)
+        matrix[np.repeat(np.arange(len(rows)), [len(row) for row in rows]), places] = True
+        return matrix, names
+    if has_several(labels):
+        raise DataError(
+            "Some rows have several labels, but the model gives one. Train it on such rows."
+        )
     names = [str(label) for label in classes]
     by_key = {label_key(label): code for code, label in enumerate(classes)}
     codes = {label: code for code, label in enumerate(classes)}

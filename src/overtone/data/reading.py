@@ -44,6 +44,7 @@ class Request:
 class Reading:
     table: Table
     rows: pl.DataFrame
+    numbers: pl.Series  # each row's, counting the table's rows from 1, empty ones too
     text_columns: list[str]
     label_column: str | None
     examples: Examples
@@ -77,8 +78,10 @@ def read_file(path: Path, request: Request, labelled: bool = True) -> Reading:
     """labelled: a file with no label column is an error."""
     table = request.open(path)
     rows = table.whole()
+    numbers = pl.int_range(1, len(rows) + 1, eager=True)
     if rows.width > 1:
-        rows = rows.filter(pl.any_horizontal(pl.all().is_not_null()))
+        filled = rows.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+        rows, numbers = rows.filter(filled), numbers.filter(filled)
     if rows.is_empty():
         raise DataError(f"{table.name} has no rows. Check the export that made it.")
     columns, like = Columns(table, rows), request.like
@@ -102,7 +105,20 @@ def read_file(path: Path, request: Request, labelled: bool = True) -> Reading:
         table.strings(rows[group]).str.strip_chars().to_list() if group else None,
         Origin(texts if named else [], label if named else None, rules.stars, dict(rules.renames)),
     )
-    return Reading(table, rows, texts, label, examples)
+    return Reading(table, rows, numbers, texts, label, examples)
+
+
+def read_texts(path: Path, request: Request) -> Examples:
+    """The texts alone, whatever else the file holds."""
+    table = request.open(path)
+    rows = table.whole()
+    texts = Columns(table, rows).texts(request.text, request.like.text_columns)
+    announce(table, texts)
+    return Examples(
+        joined_texts(table, rows, texts),
+        [None] * len(rows),
+        origin=Origin(texts if table.header else []),
+    )
 
 
 def announce(table: Table, texts: Sequence[str], label: str | None = None) -> None:

@@ -21,6 +21,9 @@ class Table:
     header: list[str] | None  # the names as written; those in the schema are made unique
     # Columns whose values have no one type. They hold each value as JSON, so that none changes.
     mixed: frozenset[str] = field(default_factory=frozenset)
+    labels: frozenset[str] = field(
+        default_factory=frozenset
+    )  # their lists are joined by | in a cell
 
     @property
     def columns(self) -> list[str]:
@@ -36,6 +39,8 @@ class Table:
 
     def strings(self, column: pl.Series) -> pl.Series:
         """The column as a person would type it."""
+        if column.name in self.labels and column.dtype == pl.List:
+            return column.cast(pl.List(pl.String)).list.join("|")
         if (
             column.dtype.is_nested()
             or column.dtype in (pl.Binary, pl.Duration)

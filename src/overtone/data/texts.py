@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from overtone.errors import TextTypeError
+from overtone.errors import DataError, TextTypeError
 
 MAX_TEXT_BYTES = 50_000_000
 
@@ -43,6 +43,13 @@ def as_strings(texts: list[Any], first_row: int = 0) -> list[str]:
                 "Convert it with str(), or use None for a missing text."
             )
     return strings
+
+
+def usable_texts(texts: list[str]) -> list[str]:
+    usable = [text for text in texts if not is_blank(text)]
+    if not usable:
+        raise DataError("All the unlabelled texts are blank. Check the file and its --text column.")
+    return usable
 
 
 def is_blank(text: str) -> bool:

@@ -124,6 +124,10 @@ def _write_xlsx(table: Table, file: BinaryIO, verbatim: bool) -> None:
             kind: workbook.add_format({"num_format": shown}) for kind, shown in shown_as.items()
         }
 
+        def cells(column: pl.Series) -> list[Any]:
+            joined = column.name in table.labels and column.dtype == pl.List
+            return table.values(table.strings(column) if joined else column)
+
         def write(row: int, column: int, value: Any) -> None:
             if isinstance(value, bool):
                 sheet.write_boolean(row, column, value)
@@ -150,7 +154,7 @@ def _write_xlsx(table: Table, file: BinaryIO, verbatim: bool) -> None:
         for rows in table.batches():
             if written + len(rows) > XLSX_ROWS:
                 raise refuse(f"more than {XLSX_ROWS - 1:,} rows")
-            for values in zip(*map(table.values, rows.iter_columns()), strict=True):
+            for values in zip(*map(cells, rows.iter_columns()), strict=True):
                 for column, value in enumerate(values):
                     write(written, column, value)
                 written += 1

@@ -6,7 +6,18 @@ from typing import Any, Protocol, cast
 from overtone.families.job import Fit, Job
 from overtone.families.settings import Settings
 
-FAMILIES = ("hybrid", "cnn", "ngram", "lstm", "cnn-lstm", "bag", "naive-bayes", "svm", "forest")
+FAMILIES = (
+    "hybrid",
+    "cnn",
+    "ngram",
+    "lstm",
+    "cnn-lstm",
+    "bag",
+    "naive-bayes",
+    "svm",
+    "forest",
+    "encoder",
+)
 
 
 class Family(Protocol):

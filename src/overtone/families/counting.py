@@ -35,11 +35,11 @@ class Settings(common.Settings):
 
 
 def features_of(
-    job: Job, settings: Settings, once: bool = True
+    job: Job, settings: Settings, once: bool = True, stems: bool = False
 ) -> tuple[Vocabulary, Ngrams, Tokens]:
     job.progress.begin("Counting n-grams")
     corpus = job.train.corpus
-    vocabulary = Vocabulary.of(corpus.common_words(settings.vocab_size))
+    vocabulary = Vocabulary.of(corpus.common_words(settings.vocab_size), stems)
     tokens = corpus.encode(vocabulary)
     distinct = tokens.take(corpus.distinct_rows())
     ngrams = Ngrams.common(

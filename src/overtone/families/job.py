@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+
 from overtone.data.targets import Targets
 from overtone.evaluation.history import Epoch
 from overtone.kernels.jit import Array
@@ -27,6 +29,14 @@ class Lesson:
     def shape(self) -> "Shape":
         rows, classes = self.targets.matrix.shape
         return Shape(rows, classes, float(self.corpus.tokens.lengths.mean()))
+
+    def join(self, other: "Lesson", threads: int) -> "Lesson":
+        corpus = Corpus.scan(
+            self.corpus.scanner, [*self.corpus.texts, *other.corpus.texts], threads
+        )
+        matrix = np.concatenate([self.targets.matrix, other.targets.matrix])
+        weights = np.concatenate([self.targets.weights, other.targets.weights])
+        return Lesson(corpus, Targets(matrix, weights, self.targets.multilabel))
 
     def batch(self, vocabulary: Vocabulary) -> Batch:
         return Batch(self.corpus.texts, self.corpus.encode(vocabulary))
@@ -56,6 +66,11 @@ class Job:
     checkpoint: Path | None = None  # a file to keep the network's state in, and to go on from
     watched: Lesson | None = None  # scored after each epoch if nothing else is; decides nothing
     epochs: int | None = None  # for a refit: where the first fit's early stopping ended
+
+    def texts(self) -> list[str]:
+        """All that the fit will read."""
+        lessons = filter(None, (self.train, self.valid, self.watched))
+        return [text for lesson in lessons for text in lesson.corpus.texts]
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,11 @@
 
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
+import numpy as np
 from pydantic import model_validator
 
 from overtone.errors import SettingError
+from overtone.evaluation.history import Epoch
 from overtone.families import settings as common
 from overtone.families.job import Fit, Job, Shape
 from overtone.families.settings import adaptive, setting
@@ -17,10 +19,29 @@ from overtone.text.vocabulary import Vocabulary
 if TYPE_CHECKING:
     from torch import nn
 
+    from overtone.nn.networks import Network
+
 CONTEXTUAL = "contextual:"
 
 
-class Settings(common.Settings):
+class LoopSettings(common.Settings):
+    epochs: int = adaptive("Passes over the training rows", ge=1)
+    batch_size: int = adaptive("Texts in a training step", ge=1)
+    optimizer: Literal["adamw", "adam", "adadelta"] = setting("adamw", "How gradients are applied")
+    lr: float = adaptive("Learning rate", gt=0)
+    schedule: Literal["linear", "constant"] = setting(
+        "linear", "linear warms the learning rate up, then lowers it to zero"
+    )
+    dropout: float = adaptive("Share of the output layer's inputs zeroed in training", ge=0, lt=1)
+    l2: float = setting(0.0, "Penalty on the output layer's squared weights", ge=0)
+    max_norm: float | None = setting(None, "Cap on the length of each output's weights", gt=0)
+    early_stopping: Literal["none", "loss", "accuracy"] = setting(
+        "none", "Keep the epoch that does best on this, on the validation rows"
+    )
+    patience: int = setting(3, "With early stopping, give up after this many worse epochs", ge=1)
+
+
+class Settings(LoopSettings):
     search: ClassVar = {
         "lr": (5e-4, 1e-2),
         "epochs": [2, 3, 5, 8],
@@ -40,21 +61,7 @@ class Settings(common.Settings):
     dim: int = adaptive("Size of a word's vector", ge=1, le=4096)
     spread: float | None = setting(None, "Typical size of the starting vectors' values", gt=0)
     dense: tuple[Size, ...] = setting((), "Sizes of the hidden dense layers")
-    epochs: int = adaptive("Passes over the training rows", ge=1)
-    batch_size: int = adaptive("Texts in a training step", ge=1)
-    optimizer: Literal["adamw", "adam", "adadelta"] = setting("adamw", "How gradients are applied")
-    lr: float = adaptive("Learning rate", gt=0)
-    schedule: Literal["linear", "constant"] = setting(
-        "linear", "linear warms the learning rate up, then lowers it to zero"
-    )
-    dropout: float = adaptive("Share of the output layer's inputs zeroed in training", ge=0, lt=1)
     word_dropout: float = setting(0.1, "Share of words hidden in training", ge=0, lt=1)
-    l2: float = setting(0.0, "Penalty on the output layer's squared weights", ge=0)
-    max_norm: float | None = setting(None, "Cap on the length of each output's weights", gt=0)
-    early_stopping: Literal["none", "loss", "accuracy"] = setting(
-        "none", "Keep the epoch that does best on this, on the validation rows"
-    )
-    patience: int = setting(3, "With early stopping, give up after this many worse epochs", ge=1)
 
     @model_validator(mode="after")
     def _check_channels(self) -> Self:
@@ -122,9 +129,8 @@ class Settings(common.Settings):
 
 def fit_network(job: Job, settings: Settings, **branches: Any) -> Fit:
     """branches: the fields of Architecture that set this family apart."""
-    from overtone.nn.checkpoint import Checkpoint
     from overtone.nn.device import choose_device, torch_threads
-    from overtone.nn.loop import Plan, seeded_torch, train_network
+    from overtone.nn.loop import seeded_torch
     from overtone.nn.networks import Network
     from overtone.nn.predictor import network_part
 
@@ -141,19 +147,29 @@ def fit_network(job: Job, settings: Settings, **branches: Any) -> Fit:
             )
         outputs = job.train.targets.outputs.shape[1]
         network = Network(words, shape, outputs, settings.dropout, job.threads).to(device)
-        scored = job.valid or (job.watched if settings.early_stopping == "none" else None)
-        history, kept = train_network(
-            network,
-            (job.train.batch(vocabulary), job.train.targets),
-            (scored.batch(vocabulary), scored.targets) if scored else None,
-            Plan(
-                **settings.model_dump(include=set(Plan.__dataclass_fields__)), stop_after=job.epochs
-            ),
-            job.threads,
-            job.progress,
-            Checkpoint(job.checkpoint) if job.checkpoint else None,
-        )
+        history, kept = train(network, vocabulary, job, settings)
     return Fit(vocabulary, [network_part(network.cpu(), shape, job.threads)], [0.8], history, kept)
+
+
+def train(
+    network: "Network", vocabulary: Vocabulary, job: Job, settings: LoopSettings
+) -> tuple[list[Epoch], int | None]:
+    from overtone.nn.checkpoint import Checkpoint
+    from overtone.nn.loop import Plan, train_network
+
+    targets = job.train.targets
+    if targets.multilabel:  # most labels are absent from most rows: start out knowing that
+        network.set_output(np.log(targets.shares + 1e-4) - np.log(1 - targets.shares + 1e-4))
+    scored = job.valid or (job.watched if settings.early_stopping == "none" else None)
+    return train_network(
+        network,
+        (job.train.batch(vocabulary), targets),
+        (scored.batch(vocabulary), scored.targets) if scored else None,
+        Plan(**settings.model_dump(include=set(Plan.__dataclass_fields__)), stop_after=job.epochs),
+        job.threads,
+        job.progress,
+        Checkpoint(job.checkpoint) if job.checkpoint else None,
+    )
 
 
 def _words(job: Job, settings: Settings, device: Any) -> tuple[Vocabulary, "nn.Module", int]:
@@ -178,8 +194,7 @@ def _contextual(job: Job, settings: Settings, device: Any) -> tuple[Vocabulary, 
     from overtone.nn.contextual import Contextual
     from overtone.nn.encoder import Encoder
 
-    words = Contextual(Encoder.from_hub(settings.vectors.removeprefix(CONTEXTUAL)).to(device))
-    words.fill_cache(
-        [t for part in (job.train, job.valid) if part for t in part.corpus.texts], job.progress
-    )
+    encoder = Encoder.from_hub(settings.vectors.removeprefix(CONTEXTUAL)).to(device).frozen()
+    words = Contextual(encoder, pooled=False, threads=job.threads)
+    words.fill_cache(job.texts(), job.progress)
     return Vocabulary.of([]), words, words.encoder.dim

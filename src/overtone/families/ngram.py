@@ -27,8 +27,9 @@ class Settings(counting.Settings):
         }
 
 
-def fit(job: Job, settings: Settings) -> Fit:
-    vocabulary, ngrams, features = counting.features_of(job, settings)
+def fit(job: Job, settings: Settings, stems: bool = True) -> Fit:
+    """stems: let unknown words count as known ones that start alike."""
+    vocabulary, ngrams, features = counting.features_of(job, settings, stems=stems)
     targets = job.train.targets
     outputs = targets.outputs.shape[1]
     job.progress.begin("Fitting n-grams", outputs)

@@ -9,6 +9,7 @@ from overtone.kernels.jit import Array, inline, kernel
 from overtone.kernels.simd import FLOATS, load, load_every, multiply_add, splat, store
 
 ROWS_AT_ONCE = 8  # enough independent sums to hide the latency of a multiply-add
+_CACHED_BYTES = 400_000
 
 
 def panels_of(weights: Array) -> Array:
@@ -24,7 +25,11 @@ def multiply(left: Array, panels: Array) -> Array:
     A row's result depends on that row alone, to the last bit, which BLAS does not promise.
     """
     out = aligned_empty((round_up(len(left), ROWS_AT_ONCE), len(panels) * FLOATS), np.float32)
-    multiply_panels(np.ascontiguousarray(left), panels, out, out.shape[1])
+    left, together = np.ascontiguousarray(left), max(1, _CACHED_BYTES // panels[0].nbytes)
+    for first in range(0, len(panels), together):
+        multiply_panels(
+            left, panels[first : first + together], out.ravel()[first * FLOATS :], out.shape[1]
+        )
     return out[: len(left)]
 
 

@@ -24,8 +24,14 @@ def evaluate(
 
 
 def outcome_of(model: Model, examples: Examples) -> Outcome:
-    truth, names = encode_labels(examples.labels, model.classes)
-    return Outcome(truth, model.predict_proba(examples.texts), names, examples.group_codes())
+    truth, names = encode_labels(examples.labels, model.classes, model.info.multilabel)
+    return Outcome(
+        truth,
+        model.predict_proba(examples.texts),
+        names,
+        examples.group_codes(),
+        model.pipeline.blend.thresholds,
+    )
 
 
 class Rematch(BaseModel):

@@ -36,8 +36,10 @@ class _Header(BaseModel):
     checksum: int
     scanner_version: int
     scanner: Scanner
+    stems: bool
     parts: list[_PartHeader]
     bias: list[FiniteFloat]
+    thresholds: list[FiniteFloat] | None
     info: Info
 
 
@@ -50,11 +52,15 @@ def to_bytes(pipeline: Pipeline, info: Info) -> bytes:
         checksum=_checksum(tensors),
         scanner_version=SCANNER_VERSION,
         scanner=pipeline.scanner,
+        stems=pipeline.vocabulary.stems,
         parts=[
             _PartHeader(kind=part.kind, config=part.config, weight=weight)
             for part, weight in zip(pipeline.parts, pipeline.blend.weights, strict=True)
         ],
         bias=pipeline.blend.bias.tolist(),
+        thresholds=None
+        if pipeline.blend.thresholds is None
+        else pipeline.blend.thresholds.tolist(),
         info=info,
     )
     return safetensors.numpy.save(tensors, {_KEY: header.model_dump_json()})
@@ -127,9 +133,16 @@ def _assemble(header: _Header, tensors: dict[str, Array], threads: int) -> Pipel
             {k.removeprefix(prefix): t for k, t in tensors.items() if k.startswith(prefix)}
         )
     weights = np.array([part.weight for part in header.parts])
-    blend = Blend(weights, np.array(header.bias), info.multilabel)
+    require(len(header.thresholds or ()) == outputs * info.multilabel, "its thresholds do not fit")
+    blend = Blend(
+        weights, np.array(header.bias), np.array(header.thresholds) if info.multilabel else None
+    )
     return Pipeline(
-        header.scanner, Vocabulary(tensors["vocabulary"].tobytes()), parts, blend, threads
+        header.scanner,
+        Vocabulary(tensors["vocabulary"].tobytes(), header.stems),
+        parts,
+        blend,
+        threads,
     )
 
 

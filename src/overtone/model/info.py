@@ -28,6 +28,12 @@ class Check(BaseModel):
     unshared: Metrics | None = None  # the same without those, if there are rows of both kinds
 
 
+class TeacherInfo(BaseModel):
+    model: str
+    texts_per_second: float
+    student_texts_per_second: float
+
+
 class Info(BaseModel):
     model: str  # the family or recipe that was asked for
     family: str
@@ -39,5 +45,6 @@ class Info(BaseModel):
     data: DataInfo
     held_out: Check | None = None
     validation: Check | None = None  # only for rows that the user gave
+    teacher: TeacherInfo | None = None  # if so, held_out measures agreement with it
     history: list[Epoch] = []  # of the fit that was measured
     kept_epoch: int | None = None

@@ -1,18 +1,25 @@
 """The trained model, as users hold it."""
 
+import functools
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from overtone.data.texts import as_list
+from overtone.data.texts import as_list, as_strings
+from overtone.errors import TextTypeError
+from overtone.evaluation.outcome import confidence_of, decide
 from overtone.kernels.jit import Array
 from overtone.kernels.threads import thread_count
 from overtone.model import file
 from overtone.model.info import Info
 from overtone.model.pipeline import Pipeline
+
+if TYPE_CHECKING:
+    from overtone.model.explaining import Explainer
+    from overtone.model.explanation import Explanation
 
 Texts = Iterable[str | None]
 
@@ -24,6 +31,7 @@ class Model:
         self.pipeline = pipeline
         self.info = info
         self._labels = np.array(info.classes, object)
+        self._names = [str(label) for label in info.classes]
 
     def __repr__(self) -> str:
         return f"<overtone.Model {self.info.model}, {len(self._labels)} classes>"
@@ -38,7 +46,7 @@ class Model:
         return list(self.info.classes)
 
     def predict(self, texts: Texts) -> list[Any]:
-        """Each text's likeliest label; None for a blank or missing text."""
+        """Each text's label, or list of labels; None for a blank or missing text."""
         return self.classify(texts)[0]
 
     def predict_proba(self, texts: Texts) -> Array:
@@ -48,7 +56,12 @@ class Model:
     def classify(self, texts: Texts) -> tuple[list[Any], Array]:
         """What predict and predict_proba give, for the price of one."""
         probabilities, blanks = self._probabilities(texts)
-        labels = self._labels[probabilities.argmax(axis=1)].tolist()
+        chosen = decide(probabilities, self.pipeline.blend.thresholds)
+        labels = (
+            [self._labels[row].tolist() for row in chosen]
+            if self.info.multilabel
+            else self._labels[chosen].tolist()
+        )
         for row in blanks:
             labels[row] = None
         return labels, probabilities
@@ -56,15 +69,36 @@ class Model:
     def answers(self, texts: Texts) -> list[dict[str, Any]]:
         """For each text its label, confidence and probabilities, ready to be JSON."""
         labels, probabilities = self.classify(texts)
-        names = [str(label) for label in self.info.classes]
+        confidences = confidence_of(probabilities, self.pipeline.blend.thresholds).tolist()
         return [
             {
                 "label": label,
-                "confidence": None if label is None else max(shares),
-                "probabilities": dict(zip(names, shares, strict=True)),
+                "confidence": None if label is None else confidence,
+                "probabilities": dict(zip(self._names, shares, strict=True)),
             }
-            for label, shares in zip(labels, probabilities.tolist(), strict=True)
+            for label, confidence, shares in zip(
+                labels, confidences, probabilities.tolist(), strict=True
+            )
         ]
+
+    def explain(self, text: str) -> "Explanation":
+        """The phrases that drove the prediction, as spans of the text with signed weights."""
+        if not isinstance(text, str):
+            raise TextTypeError(f"explain takes one string, not {type(text).__name__}.")
+        return self.explain_all([text])[0]
+
+    def explain_all(self, texts: Texts) -> list["Explanation"]:
+        return self._explainer.explain(as_strings(as_list(texts, "texts")))
+
+    def telling_phrases(self, count: int = 8) -> dict[str, list[str]]:
+        """For each class, the phrases that speak most for it. A transformer has none to list."""
+        return self._explainer.telling_phrases(count)
+
+    @functools.cached_property
+    def _explainer(self) -> "Explainer":
+        from overtone.model.explaining import Explainer
+
+        return Explainer(self.pipeline, self.classes)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file, which appears whole or not at all."""
@@ -82,5 +116,12 @@ def _from_bytes(data: bytes, threads: int) -> Model:
 
 
 def load(path: str | os.PathLike[str], threads: int | None = None) -> Model:
-    """Open a saved model. It predicts on `threads` threads; by default, one for each core."""
+    """Open a saved model, or "hf:NAME": a ready classifier from Hugging Face or a folder.
+
+    It predicts on `threads` threads; by default, one for each core.
+    """
+    if str(path).startswith("hf:"):
+        from overtone.model.ready import ready_classifier
+
+        return Model(*ready_classifier(str(path), thread_count(threads)))
     return Model(*file.read(Path(path), thread_count(threads)))

@@ -17,6 +17,7 @@ from overtone.text.vocabulary import Vocabulary
 # By name, so that a model imports only the predictors that it has.
 _PREDICTORS = {
     "linear": "overtone.runtime.linear:LinearPredictor",
+    "classifier": "overtone.nn.classifier:ClassifierPredictor",
     "network": "overtone.nn.predictor:NetworkPredictor",
     "trees": "overtone.runtime.trees:TreePredictor",
     "table": "overtone.runtime.table:TablePredictor",
@@ -31,11 +32,13 @@ class Pipeline:
         parts: list[Part],
         blend: Blend,
         threads: int,
+        cached: bool = False,
     ) -> None:
         require(len(parts) == len(blend.weights) > 0, "the blend does not fit the parts")
         self.scanner, self.vocabulary, self.parts = scanner, vocabulary, parts
         self.blend, self.threads, self.outputs = blend, threads, len(blend.bias)
-        frame = Frame(len(vocabulary), self.outputs, threads)
+        self.slow = any("encoder.config" in part.tensors for part in parts)  # it runs a transformer
+        frame = Frame(len(vocabulary), self.outputs, threads, cached)
         self.predictors = [_predictor(part, frame) for part in parts]
 
     def size_bytes(self) -> int:
@@ -68,7 +71,7 @@ class Pipeline:
             empty = (keys.offsets[1:] == keys.offsets[:-1]).nonzero()[0].tolist()
             blanks.extend([rows.start + row for row in empty if is_blank(strings[row])])
 
-        threads = threads or self.threads
+        threads = 1 if self.slow else threads or self.threads  # a transformer shares out its own
         parallel_map(run, chunks(texts, threads), threads)
         return out, blanks
 

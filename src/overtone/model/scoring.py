@@ -3,59 +3,80 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
+import numpy as np
 import polars as pl
 
 from overtone.data.columns import Columns, joined_texts
 from overtone.data.reading import announce
 from overtone.data.table import Table, unique_names
+from overtone.evaluation.outcome import confidence_of, decide
+from overtone.kernels.jit import Array
 from overtone.kernels.threads import map_ahead
 from overtone.model.model import Model
 from overtone.progress import Progress, log
 
 _MOST_SHARES = 2_000_000  # rows × classes in a batch
+_SLOW_ROWS, _EXPLAINED_ROWS = 256, 4000
+_REASONS = 3
 
 
 @dataclass(frozen=True)
 class Extras:
     probabilities: bool = False
+    explain: bool = False
+    min_confidence: float = 0.0  # below it, a row gets no label
+
+
+def label_series(classes: list[Any], chosen: Array) -> pl.Series:
+    """chosen: as `decide` gives it."""
+    labels = pl.Series(classes if len(set(map(type, classes))) == 1 else map(str, classes))
+    if chosen.ndim == 1:
+        return labels.gather(chosen)
+    values = np.array(labels.to_list(), object)
+    return pl.Series([values[row].tolist() for row in chosen], dtype=pl.List(labels.dtype))
+
+
+def _masked(name: str, values: pl.Series, kept: Array) -> pl.Series:
+    return (
+        values if kept.all() else pl.select(pl.when(pl.Series(kept)).then(values)).to_series()
+    ).alias(name)
 
 
 def scored(
     model: Model, table: Table, text: Sequence[str], extras: Extras, progress: Progress
 ) -> Table:
     """The table's rows, in order, with `predicted`, `confidence` and perhaps each class's share."""
-    most = _MOST_SHARES // len(model.classes)
+    most = _SLOW_ROWS if model.pipeline.slow else _MOST_SHARES // len(model.classes)
+    most = min(most, _EXPLAINED_ROWS) if extras.explain else most
     batches = (piece for rows in table.batches() for piece in rows.iter_slices(most))
     first = next(batches, table.schema.to_frame())
     columns = Columns(table, first).texts(text, model.info.data.origin.text_columns)
     announce(table, columns)
-    wanted = [
-        "predicted",
-        "confidence",
-        *(f"p_{label}" for label in model.classes if extras.probabilities),
-    ]
+    wanted = ["predicted", "confidence", *["reasons"] * extras.explain]
+    wanted += [f"p_{label}" for label in model.classes if extras.probabilities]
     names = unique_names(wanted, taken=table.columns)
     for name, free in zip(wanted, names, strict=True):
         if name != free:
             log.warning(f'There is already a column "{name}", so the new one is "{free}".')
-    one_type = len(set(map(type, model.classes))) == 1
-    classes = pl.Series(model.classes if one_type else map(str, model.classes))
+    thresholds = model.pipeline.blend.thresholds
 
     def answer(rows: pl.DataFrame) -> pl.DataFrame:
-        shares, blanks = model.pipeline.probabilities(joined_texts(table, rows, columns), threads=1)
-        added = [
-            classes.gather(shares.argmax(axis=1)),
-            shares.max(axis=1),
-            *(shares.T if extras.probabilities else ()),
-        ]
+        texts = joined_texts(table, rows, columns)
+        shares, blanks = model.pipeline.probabilities(texts, threads=1)
+        confidence = confidence_of(shares, thresholds)
+        added = [label_series(model.classes, decide(shares, thresholds)), pl.Series(confidence)]
+        if extras.explain:
+            added.append(
+                pl.Series([e.reasons(_REASONS) for e in model.explain_all(texts)], dtype=pl.String)
+            )
+        added += map(pl.Series, shares.T if extras.probabilities else ())
+        answered = np.ones(len(rows), bool)
+        answered[blanks] = False
+        kept = [answered & (confidence >= extras.min_confidence)] + [answered] * (len(added) - 1)
         progress.advance(len(rows))
-        return rows.hstack(
-            [
-                pl.Series(name, values).scatter(blanks, None)
-                for name, values in zip(names, added, strict=True)
-            ]
-        )
+        return rows.hstack([_masked(*column) for column in zip(names, added, kept, strict=True)])
 
     progress.begin("Predicting")
     return replace(
@@ -65,4 +86,5 @@ def scored(
             answer, itertools.chain([first], batches), model.pipeline.threads
         ),
         header=table.header and table.header + names,
+        labels=table.labels | {names[0]},
     )

@@ -1,21 +1,27 @@
 """A Hugging Face transformer that reads texts of any length. Never remote code, never a pickle."""
 
+import functools
 import json
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from tokenizers import Tokenizer
 from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
 
 from overtone.errors import SettingError, needs
 from overtone.kernels.jit import Array
+from overtone.kernels.matmul import multiply, panels_of
+from overtone.kernels.simd import FLOATS
+from overtone.kernels.threads import parallel_map
+from overtone.nn.device import has_kernels, torch_threads
 from overtone.runtime.predictor import Part
 from overtone.text.pretrained import hub_file
 
-_TOKENS_AT_ONCE = 2048
+_TOKENS_AT_ONCE = 768
 _PREFIX = "encoder."
 
 
@@ -49,12 +55,13 @@ class Encoder(nn.Module):
         except (ValueError, OSError) as error:
             reason = str(error).split("\n")[0]
             raise SettingError(
-                f"{name} cannot be loaded without running its own code: {reason}"
+                f"{name} is no encoder that loads without running code of its own ({reason}). "
+                "Choose another."
             ) from None
         return cls(model.half().float(), tokenizer)
 
     @classmethod
-    def from_part(cls, part: Part) -> "Encoder":
+    def from_part(cls, part: Part, kind: str = "AutoModel") -> "Encoder":
         transformers = _transformers()
         config, tokenizer = (
             part.tensor(_PREFIX + name, np.uint8, None).tobytes().decode()
@@ -62,7 +69,7 @@ class Encoder(nn.Module):
         )
         settings = transformers.AutoConfig.for_model(**json.loads(config))
         with torch.random.fork_rng(devices=[]):
-            model = transformers.AutoModel.from_config(
+            model = getattr(transformers, kind).from_config(
                 settings, trust_remote_code=False, dtype=torch.float32
             )
         model.load_state_dict(
@@ -73,7 +80,7 @@ class Encoder(nn.Module):
                 for name, expected in model.state_dict().items()
             }
         )
-        return cls(model, Tokenizer.from_str(tokenizer))
+        return cls(model, Tokenizer.from_str(tokenizer)).frozen()
 
     def tensors(self) -> dict[str, Array]:
         """All that from_part needs, so that a saved model depends on no other file."""
@@ -86,9 +93,9 @@ class Encoder(nn.Module):
         return {_PREFIX + name: tensor for name, tensor in stored.items()}
 
     def fingerprint(self) -> int:
-        return sum(
-            zlib.crc32(np.ascontiguousarray(tensor).data) for tensor in self.tensors().values()
-        )
+        """Of the weights and the tokenizer, and the same before saving and after."""
+        tensors = (t for name, t in self.tensors().items() if name != f"{_PREFIX}config")
+        return sum(zlib.crc32(np.ascontiguousarray(tensor).data) for tensor in tensors)
 
     def windows(self, texts: Sequence[str]) -> list[list[list[int]]]:
         """For each text, the token ids of each window that it takes to read all of it."""
@@ -98,31 +105,75 @@ class Encoder(nn.Module):
             for first in self.tokenizer.encode_batch_fast(clean)
         ]
 
-    def batches(self, windows: Sequence[list[int]]) -> Iterator[tuple[list[int], Any, Tensor]]:
-        """Run windows of like length together. Yields their numbers, the output and the mask."""
-        order = sorted(range(len(windows)), key=lambda number: -len(windows[number]))
-        while order:
-            longest = max(len(windows[order[0]]), 1)
-            count = max(1, _TOKENS_AT_ONCE // longest)
-            chosen, order = order[:count], order[count:]
-            ids = torch.full((len(chosen), longest), self.model.config.pad_token_id or 0)
-            mask = torch.zeros_like(ids)
-            for row, number in enumerate(chosen):
-                ids[row, : len(windows[number])] = torch.tensor(windows[number])
-                mask[row, : len(windows[number])] = 1
-            ids, mask = ids.to(self.model.device), mask.to(self.model.device)
-            yield chosen, self.model(input_ids=ids, attention_mask=mask), mask
-
-    def forward(self, texts: Sequence[str]) -> list[Tensor]:
-        """(tokens, dim) for each text."""
+    def run(
+        self, texts: Sequence[str], read: Callable[[Any, int, int], Tensor], threads: int
+    ) -> list[list[Tensor]]:
+        """For each window of each text, read(the model's output, its row there, its length)."""
         by_text = self.windows(texts)
-        windows = [window for text in by_text for window in text]
-        states: list[Any] = [None] * len(windows)
-        for numbers, output, _ in self.batches(windows):
-            for number, state in zip(numbers, output.last_hidden_state, strict=True):
-                states[number] = state[: len(windows[number])]
-        remaining = iter(states)
-        return [torch.cat([next(remaining) for _ in text]) for text in by_text]
+        windows = [window or [0] for text in by_text for window in text]
+        results: list[Any] = [None] * len(windows)
+        learning = torch.is_grad_enabled()
+
+        def run_batch(numbers: list[int]) -> None:
+            rows = [torch.tensor(windows[number]) for number in numbers]
+            ids = pad_sequence(rows, True, self.model.config.pad_token_id or 0).to(
+                self.model.device
+            )
+            mask = pad_sequence([torch.ones_like(row) for row in rows], True).to(self.model.device)
+            with torch.set_grad_enabled(learning), torch_threads(threads if learning else 1):
+                output = self.model(input_ids=ids, attention_mask=mask)
+                for row, number in enumerate(numbers):
+                    results[number] = read(output, row, len(windows[number]))
+
+        alone = learning or self.model.device.type != "cpu"
+        parallel_map(run_batch, _batches(list(map(len, windows))), 1 if alone else threads)
+        remaining = iter(results)
+        return [[next(remaining) for _ in text] for text in by_text]
+
+    def forward(self, texts: Sequence[str], pooled: bool, threads: int) -> list[Tensor]:
+        """(tokens, dim) for each text; if pooled, (1, dim): their mean."""
+
+        def read(output: Any, row: int, length: int) -> Tensor:
+            states = output.last_hidden_state[row, :length]
+            return states.mean(dim=0).expand(length, -1) if pooled else states
+
+        by_text = (torch.cat(windows) for windows in self.run(texts, read, threads))
+        return [states.mean(dim=0, keepdim=True) if pooled else states for states in by_text]
+
+    def frozen(self) -> "Encoder":
+        """For inference alone, in which the linear layers may use our product."""
+        for module in self.requires_grad_(False).modules():
+            if (
+                isinstance(module, nn.Linear)
+                and module.out_features % FLOATS == 0
+                and has_kernels(module.weight)
+            ):
+                panels = panels_of(module.weight.numpy())
+                module.forward = functools.partial(_linear, panels, module.bias)  # type: ignore[method-assign]
+        return self
+
+
+def _linear(panels: Array, bias: Tensor | None, inputs: Tensor) -> Tensor:
+    """Twice the rate of PyTorch's product on AMD processors, and the same for any batch."""
+    result = torch.from_numpy(multiply(inputs.flatten(0, -2).numpy(), panels)).unflatten(
+        0, inputs.shape[:-1]
+    )
+    return result if bias is None else result.add_(bias)
+
+
+def _batches(lengths: list[int]) -> list[list[int]]:
+    """Windows of like length go together, so that little of the work is padding."""
+    batches: list[list[int]] = []
+    for number in sorted(range(len(lengths)), key=lambda number: -lengths[number]):
+        longest = lengths[batches[-1][0]] if batches else 0
+        if (
+            not batches
+            or len(batches[-1]) * longest >= _TOKENS_AT_ONCE
+            or lengths[number] < 0.7 * longest
+        ):
+            batches.append([])
+        batches[-1].append(number)
+    return batches
 
 
 def _transformers() -> Any:

@@ -87,7 +87,7 @@ def train_network(
     while len(history) < min(epochs, _best_epoch(history, plan) + plan.patience):
         network.train()
         started, tally = time.perf_counter(), _Tally(targets)
-        batches = _shuffled_batches(texts, steps, by_length=network.lstm is not None)
+        batches = _shuffled_batches(texts, steps, by_length=network.by_length)
         for step, rows in enumerate(batches, len(history) * steps):
             loss = tally.add(rows, network(texts.take(rows)))
             (loss + plan.l2 * network.output_weight.square().sum() if plan.l2 else loss).backward()
@@ -153,15 +153,16 @@ class _Tally:
 
     def __init__(self, targets: Targets) -> None:
         self.targets, self.loss = targets, 0.0
-        self.predicted = np.zeros(len(targets), np.int64)
+        self.truth = targets.matrix >= 0.5 if targets.multilabel else targets.matrix.argmax(axis=1)
+        self.predicted = np.zeros_like(self.truth)
 
     def add(self, rows: Array, logits: Tensor) -> Tensor:
         wanted = torch.from_numpy(self.targets.outputs[rows]).to(logits.device)
         weights = torch.from_numpy(self.targets.weights[rows, None]).to(logits.device)
         scores = logits.detach().cpu().numpy()
-        if logits.shape[1] == 1:
+        if logits.shape[1] == 1 or self.targets.multilabel:
             loss = functional.binary_cross_entropy_with_logits(logits, wanted, weights)
-            self.predicted[rows] = scores[:, 0] > 0
+            self.predicted[rows] = scores > 0 if self.targets.multilabel else scores[:, 0] > 0
         else:
             loss = functional.cross_entropy(logits, wanted * weights)
             self.predicted[rows] = scores.argmax(axis=1)
@@ -172,6 +173,4 @@ class _Tally:
 
     def scores(self) -> EpochScores:
         matrix = self.targets.matrix
-        return EpochScores.of(
-            self.loss / len(matrix), matrix.argmax(1), self.predicted, matrix.shape[1]
-        )
+        return EpochScores.of(self.loss / len(matrix), self.truth, self.predicted, matrix.shape[1])

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from overtone.kernels.arrays import offsets_of
+from overtone.kernels.jit import Array
 from overtone.nn.device import indices
 from overtone.nn.lstm import Lstm
 from overtone.nn.max_conv import MaxConv
@@ -67,9 +68,7 @@ class Convolutions(nn.Module):
         )
         return pooled, Tokens(np.arange(len(pooled), dtype=np.int32), offsets_of(counts))
 
-    def _scores(
-        self, vectors: Tensor, tokens: Tokens, reach: Reach
-    ) -> list[tuple[Tensor, np.ndarray]]:
+    def _scores(self, vectors: Tensor, tokens: Tokens, reach: Reach) -> list[tuple[Tensor, Array]]:
         found = [
             self.filters.windows(vectors, tokens, bank, reach) for bank in self.filters.banks()
         ]
@@ -114,6 +113,7 @@ class Network(nn.Module):
         """words: turns a batch into vectors of shape.dim, and its texts into rows of those."""
         super().__init__()
         self.words, self.series = words, shape.series
+        self.by_length = bool(shape.lstm or shape.pooled)  # whether to batch texts of like length
         self.conv = Convolutions(shape.dim, shape.conv, threads) if shape.conv else None
         read = (
             len(shape.conv.widths) * shape.conv.filters
@@ -129,6 +129,12 @@ class Network(nn.Module):
         ]
         self.dense = nn.ModuleList(nn.Linear(*pair) for pair in itertools.pairwise(sizes))
         self.dropout = nn.Dropout(dropout)
+
+    @torch.no_grad()
+    def set_output(self, bias: Array, weight: Array | None = None) -> None:
+        self.get_parameter(f"dense.{len(self.dense) - 1}.bias").copy_(torch.from_numpy(bias))
+        if weight is not None:
+            self.output_weight.copy_(torch.from_numpy(weight))
 
     @property
     def output_weight(self) -> Tensor:

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import sqlite3
+import threading
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -19,6 +20,7 @@ class OutputCache:
         home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
         folder = Path(os.environ.get("OVERTONE_CACHE") or home / "overtone")
         self.path, self.namespace = folder / "outputs.sqlite", namespace
+        self._process, self._lock = os.getpid(), threading.Lock()
         try:
             self.cap = float(os.environ.get("OVERTONE_CACHE_GB", _DEFAULT_CAP_GB)) * 1e9
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -67,10 +69,11 @@ class OutputCache:
                 )
 
     def get(self, text: str) -> bytes | None:
-        found = self.db.execute(
-            "SELECT value FROM outputs WHERE key = ?", (self._key(text),)
-        ).fetchone()
-        return found and found[0]
+        if os.getpid() != self._process:  # a connection must not cross a fork
+            return None
+        with self._lock:
+            query = self.db.execute("SELECT value FROM outputs WHERE key = ?", (self._key(text),))
+            return (query.fetchone() or [None])[0]
 
     def _key(self, text: str) -> bytes:
         return hashlib.sha256(f"{self.namespace}\0{text}".encode(errors="surrogatepass")).digest()

@@ -56,7 +56,9 @@ class NetworkPredictor:
                 values * part.tensor("embedding_scales", np.float32, frame.words)[:, None], tuned=0
             )
         else:
-            words = Contextual(Encoder.from_part(part))
+            words = Contextual(Encoder.from_part(part), shape.pooled, frame.threads)
+            if frame.cached:
+                words.open_cache()
             require(words.encoder.dim == shape.dim, "the encoder does not fit the network")
         with torch.device("meta"):  # shapes alone, so that a bad file can ask for no memory
             self.network = Network(torch.nn.Identity(), shape, frame.outputs, 0, threads=1)

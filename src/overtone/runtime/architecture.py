@@ -33,3 +33,4 @@ class Architecture(BaseModel):
     conv: ConvShape | None = None
     lstm: LstmShape | None = None
     series: bool = False  # the LSTM reads the convolutions' output, not the words
+    pooled: bool = False  # a transformer gives one vector for each text: the mean of its outputs

@@ -11,11 +11,11 @@ from overtone.kernels.jit import Array, kernel
 class Blend:
     weights: Array  # (parts,) float64
     bias: Array  # (outputs,) float64
-    multilabel: bool = False
+    thresholds: Array | None = None  # (outputs,), only with several labels a row
 
     def probabilities(self, scores: Array, out: Array) -> None:
         """scores: (parts, texts, outputs); out: (texts, classes) float64."""
-        _blend(scores, self.weights, self.bias, self.multilabel, out)
+        _blend(scores, self.weights, self.bias, self.thresholds is not None, out)
 
 
 @kernel

@@ -57,6 +57,7 @@ class Frame:
     words: int  # vocabulary ids
     outputs: int
     threads: int
+    cached: bool = False  # a transformer may reuse the outputs that training has cached
 
 
 class Predictor(Protocol):

@@ -5,19 +5,32 @@ and the table is made again at load.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from overtone.kernels.arrays import aligned_empty, round_up
-from overtone.kernels.jit import Array, inline, kernel
+from overtone.kernels.jit import Array, inline, kernel, signed
 from overtone.kernels.matmul import multiply, panels_of
-from overtone.kernels.simd import BYTES, FLOATS, load, saturating_add, splat, store, where_greater
+from overtone.kernels.simd import (
+    BYTES,
+    FLOATS,
+    equal_lanes,
+    load,
+    lowest_bit,
+    saturating_add,
+    splat,
+    store,
+    where_greater,
+)
 from overtone.kernels.threads import parallel_map
 from overtone.runtime.dense import ACTIVATIONS, activate, dense_tensors, pack_dense, run_dense
 from overtone.runtime.predictor import Batch, Frame, Part, quantise, require
+from overtone.text.tokens import Tokens
 from overtone.text.vocabulary import ABSENT
 
 _WORDS_AT_ONCE = 256
+_NO_FEATURES, _NO_STARTS = np.empty((0, 0), np.float32), np.empty((0, 0), np.int32)
 
 
 def table_part(
@@ -71,18 +84,28 @@ class TablePredictor:
         self.dense, self.sizes = pack_dense(part, count, frame.outputs)
         self.blocks, columns = _lay_out(banks, self.steps)
         self.table = _tabulate(values, scales, columns, frame.threads)
+        self.widths = np.concatenate([np.full(len(bank), bank.shape[1]) for bank in banks])
         self.margin = int(self.blocks[:, 0].max()) - 1
         self.work_size = round_up(int(self.sizes.max()) + FLOATS, FLOATS)
 
     def score(self, batch: Batch, out: Array) -> None:
-        tokens = batch.tokens
+        self._run(batch.tokens, out, _NO_FEATURES, _NO_STARTS)
+
+    def winners(self, tokens: Tokens) -> tuple[Array, Array]:
+        """(texts, filters) each: the filter's activation, and the token where its window starts."""
+        features = np.empty((len(tokens), len(self.steps)), np.float32)
+        starts = np.zeros((len(tokens), len(self.steps) + BYTES), np.int32)
+        self._run(tokens, np.empty((len(tokens), self.sizes[-1]), np.float32), features, starts)
+        return features, starts
+
+    def _run(self, tokens: Tokens, out: Array, features: Array, starts: Array) -> None:
         rows = np.empty(len(tokens.ids) + 2 * self.margin, np.int64)
         maxima = np.empty(len(self.steps) + BYTES, np.int8)
         work = np.empty((2, self.work_size), np.float32)
         _score(
             tokens.ids, tokens.offsets, self.table, self.blocks, self.margin,
             self.steps, self.bias, self.activation, self.dense, self.sizes,
-            rows, maxima, work, out,
+            rows, maxima, work, out, features, starts,
         )  # fmt: skip
 
 
@@ -120,18 +143,37 @@ def _tabulate(values: Array, scales: Array, columns: Array, threads: int) -> Arr
 
 
 @inline
+def _window(table: Array, rows: Array, start: np.uint64, width: int, column: int) -> Any:
+    window = load(table, rows[start] + column)
+    for tap in range(1, width):
+        window = saturating_add(
+            window, load(table, rows[start + np.uint64(tap)] + column + tap * BYTES)
+        )
+    return window
+
+
+@inline
 def _best_window(
     table: Array, rows: Array, width: int, column: int, maxima: Array, at: int
 ) -> None:
     best = splat(np.int8(-128))
     for start in range(np.uint64(len(rows) - width + 1)):
-        window = load(table, rows[start] + column)
-        for tap in range(1, width):
-            window = saturating_add(
-                window, load(table, rows[start + np.uint64(tap)] + column + tap * BYTES)
-            )
+        window = _window(table, rows, start, width, column)
         best = where_greater(window, best, window, best)
     store(maxima, at, best)
+
+
+@inline
+def _find_winners(
+    table: Array, rows: Array, width: int, column: int, maxima: Array, starts: Array
+) -> None:
+    best, unfound = load(maxima, 0), ~np.uint64(0)
+    for start in range(np.uint64(len(rows) - width + 1)):
+        found = equal_lanes(_window(table, rows, start, width, column), best) & unfound
+        unfound ^= found
+        while found:
+            starts[lowest_bit(found)] = signed(start) - width + 1
+            found &= found - np.uint64(1)
 
 
 @kernel
@@ -150,8 +192,13 @@ def _score(
     maxima: Array,
     work: Array,
     out: Array,
+    activations: Array,
+    starts: Array,
 ) -> None:
-    """rows: scratch for where each of a text's words starts in the table, between two margins."""
+    """rows: scratch for where each of a text's words starts in the table, between two margins.
+
+    activations and starts are filled if they have rows.
+    """
     rows[:margin] = ABSENT
     for text in range(len(out)):
         words, inside = ids[offsets[text] : offsets[text + 1]], rows[margin:]
@@ -174,8 +221,12 @@ def _score(
                 _best_window(table, reach, 4, column, maxima, first)
             else:
                 _best_window(table, reach, width, column, maxima, first)
+            if len(starts) and len(words):
+                _find_winners(table, reach, width, column, maxima[first:], starts[text, first:])
         features = work[0, : len(steps)]
         for f in range(len(steps)):
             features[f] = np.float32(maxima[f]) * steps[f] + bias[f]
         activate(features, activation)
+        for f in range(activations.shape[1]):
+            activations[text, f] = features[f]
         run_dense(dense, sizes, work, out[text])

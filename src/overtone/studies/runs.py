@@ -89,8 +89,11 @@ class Material:
 
     def scanned(self, scanner: Scanner) -> tuple[Rows, Rows | None]:
         if scanner not in self._scanned:
-            test = Rows.scan(self.test, self.classes, scanner, 1) if self.test else None
-            self._scanned[scanner] = Rows.scan(self.examples, self.classes, scanner, 1), test
+            rows = Rows.scan(self.examples, self.classes, scanner, 1)
+            self._scanned[scanner] = (
+                rows,
+                rows.scan_alike(self.test, self.classes, 1) if self.test else None,
+            )
         return self._scanned[scanner]
 
     def parts(self, repeat: int) -> Array:

@@ -101,7 +101,7 @@ def _number_keys(keys: Array, table: Array, first_free: int, ids: Array, newcome
     mask = np.uint64(len(table) - 1)
     added = 0
     for token in range(len(keys)):
-        slot = (keys[token] >> np.uint64(24)) & mask
+        slot = (keys[token] >> np.uint64(32)) & mask
         while table[slot, 0] != keys[token]:
             if table[slot, 0] == 0:
                 table[slot, 0], table[slot, 1] = keys[token], first_free + added

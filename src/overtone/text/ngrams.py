@@ -18,6 +18,7 @@ from overtone.text.vocabulary import UNKNOWN
 
 MAX_ORDER = 6
 _ONE = np.uint64(1)
+_NO_PLACES = np.empty(0, np.uint32)
 
 
 @dataclass(frozen=True)
@@ -63,13 +64,31 @@ class Ngrams:
 
     def features(self, tokens: Tokens, once: bool = True) -> Tokens:
         """The features that each text has: each once, or as often as it occurs."""
+        return self._find(tokens, once, _NO_PLACES)
+
+    def located(self, tokens: Tokens) -> tuple[Tokens, Array]:
+        """Every occurrence of a feature, and for each 8 * its first token + its size - 1."""
+        places = np.empty(len(tokens.ids) * self.order + 1, np.uint32)
+        return self._find(tokens, False, places), places
+
+    def word_ids(self) -> Array:
+        """(features in the order of `occupied`, order): their words, after any zeros."""
+        keys = np.concatenate([np.arange(self.words, dtype=np.uint64), self.keys])
+        bits = _bits_per_word.py_func(self.order)  # type: ignore[attr-defined]
+        shifts = bits * np.arange(self.order, dtype=np.uint64)[::-1]
+        ids = (keys[:, None] >> shifts & (_ONE << bits) - _ONE).astype(np.int64)
+        ids[: self.words] = 0
+        ids[: self.words, -1] = np.arange(self.words)
+        return ids
+
+    def _find(self, tokens: Tokens, once: bool, places: Array) -> Tokens:
         found = np.empty(len(tokens.ids) * self.order + 1, np.uint32)
         offsets = np.empty(len(tokens.offsets), np.int64)
         seen = np.zeros(len(self) // 8 + 1 if once else 0, np.uint8)
         windows = np.empty(len(tokens.ids), np.uint64)
         _find(
             tokens.ids, tokens.offsets, self.order, self.words,
-            self.index.pilots, self.index.keys, seen, windows, found, offsets,
+            self.index.pilots, self.index.keys, seen, windows, found, offsets, places,
         )  # fmt: skip
         return Tokens(found[: offsets[-1]], offsets)
 
@@ -142,6 +161,7 @@ def _find(
     windows: Array,
     found: Array,
     found_offsets: Array,
+    places: Array,
 ) -> None:
     """No loop here branches on the data: each writes every candidate, and counts the keepers."""
     bits = _bits_per_word(order)
@@ -152,6 +172,8 @@ def _find(
         known = found[first : first + np.uint64(len(source))]
         for t in range(len(source)):
             known[t] = source[t] if source[t] < words else UNKNOWN
+        for t in range(len(known) if len(places) else 0):
+            places[first + np.uint64(t)] = 8 * t
         count += np.uint64(len(known))
         for t in range(len(known)):
             windows[t] = _packed(known[t], bits)
@@ -163,6 +185,8 @@ def _find(
             for t in range(len(last_words)):
                 slot = results[t]
                 found[count] = words + slot
+                if len(places):
+                    places[count] = 8 * t + size - 1
                 count += np.uint64(keys[slot] == windows[t])
         if len(seen):
             candidates, count = found[first:count], first

@@ -87,7 +87,12 @@ def hub_file(name: str, file: str, optional: bool = False) -> Path:
     import huggingface_hub as hub
 
     source = name.removeprefix("hf:")
-    if Path(source).is_dir() or source.startswith((".", "/", "~")):
+    # Only "name" or "owner/name" can be on Hugging Face, and not if that owner is a folder here.
+    if (
+        source.startswith((".", "/", "~"))
+        or source.count("/") > 1
+        or Path(source.split("/")[0]).is_dir()
+    ):
         path = Path(source).expanduser() / file
         if not path.is_file() and not optional:
             raise SettingError(f"{path} does not exist. Check the folder's name.")

@@ -25,6 +25,12 @@ class Scan:
     data: Array  # the texts as UTF-8, a space after each
     keys: Tokens
     spans: Array  # (tokens, 2) byte positions in data, if they were asked for
+    sizes: Array  # (texts,) in bytes
+
+    @property
+    def origins(self) -> Array:
+        """Where each text begins in data."""
+        return (self.sizes + 1).cumsum() - self.sizes - 1
 
 
 @dataclass(frozen=True)
@@ -55,7 +61,7 @@ class Scanner:
         if self.stop_words or self.max_length:
             _trim(keys, places, offsets, self._stop_keys, self.max_length or len(keys))
         count = offsets[-1]
-        return Scan(data, Tokens(keys[:count], offsets), places[:count])
+        return Scan(data, Tokens(keys[:count], offsets), places[:count], sizes)
 
     def spell(self, scan: Scan, positions: Array) -> list[str]:
         """The normal forms of some of a scan's tokens. The scan must have spans."""

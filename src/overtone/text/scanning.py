@@ -1,6 +1,7 @@
 """The kernels that cut UTF-8 text into tokens and give each a 64-bit key.
 
-A token's key is a hash of its normal form: decomposed, case-folded UTF-8.
+A token's key is a hash of its normal form: decomposed, case-folded UTF-8. Its low STEM_BITS
+depend on the first STEM_BYTES alone, so an unknown word can find a known one that starts alike.
 """
 
 import numpy as np
@@ -17,6 +18,9 @@ LOWERCASE, HTML, PUNCTUATION, BY_CHARACTERS, BY_SPACES = 1, 2, 4, 8, 16
 PADDING = 96  # bytes that must follow the data, because blocks are read whole
 LONGEST_TOKEN = 96  # code points; the rest of a longer word is passed over
 SCRATCH_BYTES = 4 * LONGEST_TOKEN + 16
+
+STEM_BYTES, STEM_BITS = 6, 28
+STEM_MASK = np.uint64((1 << STEM_BITS) - 1)
 
 _ONE = np.uint64(1)
 _FIRST_BYTES = np.array([(1 << 8 * min(n, 8)) - 1 for n in range(17)], np.uint64)
@@ -36,11 +40,22 @@ def _absorb_sixteen(key: np.uint64, data: Array, at: int, size: int, case: np.ui
 
 
 @inline
+def _with_stem(key: np.uint64, data: Array, at: int, size: int, case: np.uint64) -> np.uint64:
+    start = (eight_bytes(data, at) | case) & _FIRST_BYTES[np.uint64(min(size, STEM_BYTES))]
+    return key & ~STEM_MASK | start * np.uint64(0xD6E8FEB86659FD93) >> np.uint64(64 - STEM_BITS)
+
+
+@inline
+def _short_key(data: Array, at: int, size: int, case: np.uint64) -> np.uint64:
+    return _with_stem(_absorb_sixteen(np.uint64(0), data, at, size, case), data, at, size, case)
+
+
+@inline
 def _key_of(data: Array, at: int, end: int) -> np.uint64:
     key = np.uint64(0)
     for i in range(at, end, 16):
         key = _absorb_sixteen(key, data, i, min(end - i, 16), np.uint64(0))
-    return key
+    return _with_stem(key, data, at, end - at, np.uint64(0))
 
 
 @inline
@@ -178,9 +193,7 @@ def scan_texts(
                 firsts, lasts, settled = _plain_block(data, at, end, options)
                 while firsts:
                     start, stop = at + lowest_bit(firsts), at + lowest_bit(lasts) + 1
-                    keys[np.uint64(count)] = _absorb_sixteen(
-                        np.uint64(0), data, start, stop - start, case
-                    )
+                    keys[np.uint64(count)] = _short_key(data, start, stop - start, case)
                     if len(spans):
                         spans[count, 0], spans[count, 1] = start, stop
                     count += 1
@@ -192,7 +205,7 @@ def scan_texts(
             size, stop = read_token(data, at, end, options, tables, codes, normal)
             if size:
                 if options & BY_CHARACTERS and previous_end < at:
-                    keys[count] = _absorb(_absorb(np.uint64(0), np.uint64(32)), np.uint64(0))
+                    keys[count] = _key_of(data, end, end + 1)  # the space that follows every text
                     if len(spans):
                         spans[count, 0], spans[count, 1] = at, at
                     count += 1

@@ -6,7 +6,7 @@ import numpy as np
 
 from overtone.kernels.index import KeyIndex, find_slots
 from overtone.kernels.jit import Array, kernel
-from overtone.text.scanning import PADDING, key_lines
+from overtone.text.scanning import PADDING, STEM_BYTES, STEM_MASK, key_lines
 from overtone.text.tokens import Tokens
 
 ABSENT = 0  # no token: beyond the ends of a text
@@ -15,20 +15,33 @@ FIRST_WORD = 2
 
 
 class Vocabulary:
-    def __init__(self, lines: bytes) -> None:
-        """lines: the words' normal forms in the order of their ids, a newline after each."""
-        self.lines = lines
-        self._index = KeyIndex.of(word_keys(lines))
+    def __init__(self, lines: bytes, stems: bool = False) -> None:
+        """lines: the words' normal forms in the order of their ids, a newline after each.
+
+        stems: an unknown word takes the id of the first known word with its first six letters.
+        """
+        self.lines, self.stems = lines, stems
+        keys = word_keys(lines)
+        self._size = FIRST_WORD + len(keys)
+        ids = np.arange(FIRST_WORD, self._size)
+        if stems:
+            starts = [word[:STEM_BYTES] for word in lines.split(b"\n")[:-1]]
+            long = np.flatnonzero(
+                [len(start) == STEM_BYTES and start.isalpha() for start in starts]
+            )
+            found, first = np.unique(keys[long] | ~STEM_MASK, return_index=True)
+            keys, ids = np.concatenate([keys, found]), np.concatenate([ids, ids[long[first]]])
+        self._index = KeyIndex.of(keys)
         self._ids = np.full(len(self._index.keys), UNKNOWN, np.uint32)
-        self._ids[self._index.slots] = np.arange(FIRST_WORD, len(self))
+        self._ids[self._index.slots] = ids
 
     @classmethod
-    def of(cls, words: Sequence[str]) -> "Vocabulary":
-        return cls(as_lines(words))
+    def of(cls, words: Sequence[str], stems: bool = False) -> "Vocabulary":
+        return cls(as_lines(words), stems)
 
     def __len__(self) -> int:
         """The number of ids, the reserved ones included."""
-        return FIRST_WORD + len(self._index.slots)
+        return self._size
 
     @property
     def words(self) -> list[str]:
@@ -39,6 +52,12 @@ class Vocabulary:
         return Tokens(self.ids_of(keys.ids), keys.offsets)
 
     def ids_of(self, keys: Array) -> Array:
+        ids = self._find(keys)
+        if self.stems and len(unknown := (ids == UNKNOWN).nonzero()[0]):
+            ids[unknown] = self._find(keys[unknown] | ~STEM_MASK)
+        return ids
+
+    def _find(self, keys: Array) -> Array:
         ids = np.empty(len(keys), np.uint32)
         _look_up(keys, self._index.pilots, self._index.keys, self._ids, ids)
         return ids

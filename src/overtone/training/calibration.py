@@ -1,5 +1,7 @@
 """Fitting the blend: how much each part counts, and how sure the model should be."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from overtone.data.targets import Targets
@@ -8,32 +10,64 @@ from overtone.runtime.blend import Blend
 
 # Prior spreads, so that a few validation rows move the blend a little and many move it freely.
 _SURENESS, _BALANCE, _BIAS = 1.0, 0.3, 0.15
+_ENOUGH = 25  # validation rows of a label, for it to get a threshold of its own
+_THRESHOLDS = np.linspace(0.05, 0.7, 27)
+
+
+def uncalibrated(train: Targets, trust: list[float]) -> Blend:
+    outputs = train.outputs.shape[1]
+    return Blend(
+        np.array(trust), np.zeros(outputs), np.full(outputs, 0.5) if train.multilabel else None
+    )
 
 
 def calibrate(scores: Array, valid: Targets, train: Targets, trust: list[float]) -> Blend:
-    """scores: (parts, rows, outputs) on the validation rows, of which there may be none."""
+    """scores: (parts, rows, outputs) on the validation rows."""
     from scipy.optimize import minimize
 
     parts, _, outputs = scores.shape
-    shares = np.average(train.matrix, axis=0, weights=train.weights).clip(min=1e-9)
-    base = np.log(shares[1:] / shares[0] if outputs == 1 else shares / (1 - shares))
+    shares = np.average(train.outputs, axis=0, weights=train.weights).clip(1e-6, 1 - 1e-6)
+    base = np.log(shares / (1 - shares))
     evidence = scores - base  # with no trust in the parts, the class shares are what is left
     spreads = np.repeat([_SURENESS, _BALANCE, _BIAS], [1, parts, outputs])
     row_weights = valid.weights[:, None].astype(np.float64)
-    probabilities = np.empty(valid.matrix.shape)
+    probabilities, start = np.empty(valid.matrix.shape), uncalibrated(train, trust)
 
     def blend_at(point: Array) -> Blend:
-        weights = np.array(trust) * np.exp(point[0] + point[1 : 1 + parts])
-        return Blend(weights, base * (1 - weights.sum()) + point[1 + parts :])
+        weights = start.weights * np.exp(point[0] + point[1 : 1 + parts])
+        return replace(start, weights=weights, bias=base * (1 - weights.sum()) + point[1 + parts :])
 
     def loss_and_gradient(point: Array) -> tuple[float, Array]:
         blend = blend_at(point)
         blend.probabilities(scores, probabilities)
-        loss = -(row_weights * valid.matrix * np.log(probabilities + 1e-300)).sum()
+        logs = valid.matrix * np.log(probabilities + 1e-300)
+        if valid.multilabel:
+            logs += (1 - valid.matrix) * np.log(1 - probabilities + 1e-16)
         errors = (row_weights * (probabilities - valid.matrix))[:, -outputs:]
         by_part = np.einsum("pro,ro->p", evidence, errors) * blend.weights
         gradient = np.concatenate([[by_part.sum()], by_part, errors.sum(axis=0)])
-        return loss + ((point / spreads) ** 2).sum() / 2, gradient + point / spreads**2
+        return ((point / spreads) ** 2).sum() / 2 - (
+            row_weights * logs
+        ).sum(), gradient + point / spreads**2
 
     bounds = [(-8, 4)] * len(spreads)
-    return blend_at(minimize(loss_and_gradient, 0 * spreads, jac=True, bounds=bounds).x)
+    blend = blend_at(minimize(loss_and_gradient, 0 * spreads, jac=True, bounds=bounds).x)
+    if not valid.multilabel:
+        return blend
+    blend.probabilities(scores, probabilities)
+    return replace(blend, thresholds=_best_thresholds(probabilities, valid.matrix))
+
+
+def _best_thresholds(probabilities: Array, truth: Array) -> Array:
+    """For each label the one with the best F1; for rare labels, the best for all together."""
+    support = truth.sum(axis=0)
+    calls = (probabilities >= threshold for threshold in _THRESHOLDS)
+    f1 = np.array(
+        [2 * (c * truth).sum(axis=0) / (c.sum(axis=0) + support).clip(min=1) for c in calls]
+    )
+    padded = np.pad(f1, ((2, 2), (0, 0)), "edge")  # a peak one step wide is luck
+    smooth = sum(padded[shift : shift + len(f1)] for shift in range(5))
+    smooth = smooth - 1e-6 * np.abs(_THRESHOLDS - 0.5)[:, None]  # ties go to the middle
+    return _THRESHOLDS[
+        np.where(support >= _ENOUGH, smooth.argmax(axis=0), smooth.sum(axis=1).argmax())
+    ]

@@ -1,6 +1,8 @@
 """Fitting a family, calibrating it, and fitting it again on more rows."""
 
+import functools
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -13,8 +15,7 @@ from overtone.families.job import Fit, Job, Lesson
 from overtone.kernels.jit import Array
 from overtone.model.pipeline import Pipeline
 from overtone.progress import Progress
-from overtone.runtime.blend import Blend
-from overtone.training.calibration import calibrate
+from overtone.training.calibration import calibrate, uncalibrated
 from overtone.training.recipes import Choice
 from overtone.training.rows import Rows
 
@@ -54,6 +55,10 @@ class Course:
     test: Rows
 
 
+# Gives more rows to learn from, which are never measured. It may ask for a fit without them.
+Extra = Callable[[Callable[[], Fitted]], Rows]
+
+
 def run_course(
     choice: Choice,
     run: Run,
@@ -61,6 +66,7 @@ def run_course(
     valid: Rows | None,
     test: Rows | None,
     held_out: Array | None = None,
+    extra: Extra | None = None,
 ) -> Course:
     """Set aside whichever of validation and test rows are not given, fit, and refit on all rows.
 
@@ -76,12 +82,29 @@ def run_course(
             "--test."
         )
     learn, own_valid = rest.split(0 if valid else settings.validation / (1 - holdout), run.seed)
+    valid, test = valid or own_valid, test or own_test
     balanced = settings.class_weight == "balanced"
-    lessons = (part.lesson(balanced) for part in (learn, valid or own_valid, test or own_test))
-    first = final = fit_model(choice, run, *lessons)
+
+    def lesson(own: Rows, teacher: Callable[[], Fitted], unseen: list[Rows]) -> Lesson:
+        if extra is None:
+            return own.lesson(balanced)
+        more = extra(teacher)
+        for aside in unseen:
+            more, _ = more.without(np.flatnonzero(more.shared_with(aside)))
+        return own.lesson(balanced).join(more.lesson(balanced), run.threads)
+
+    def fit(train: Lesson) -> Fitted:
+        return fit_model(choice, run, train, valid.lesson(balanced), test.lesson(balanced))
+
+    teacher = functools.cache(lambda: fit(learn.lesson(balanced)))
+    first = final = fit(lesson(learn, teacher, [valid, test]))
     if settings.refit and len(learn) < len(rows):
-        final = refit(choice, run, rows.lesson(balanced), first)
-    return Course(first, final, test or own_test)
+        given = [part for part in (valid, test) if part is not own_valid and part is not own_test]
+        everything = lesson(
+            rows, lambda: refit(choice, run, rows.lesson(balanced), teacher()), given
+        )
+        final = refit(choice, run, everything, first)
+    return Course(first, final, test)
 
 
 def fit_model(
@@ -94,10 +117,10 @@ def fit_model(
     fit = _fit(
         choice, run, Job(train, valid or None, run.seed, run.threads, run.progress, watched=watched)
     )
-    trusting = Blend(
-        np.array(fit.trust), np.zeros(train.targets.outputs.shape[1]), train.targets.multilabel
+    trusting = uncalibrated(train.targets, fit.trust)
+    pipeline = Pipeline(
+        train.corpus.scanner, fit.vocabulary, fit.parts, trusting, run.threads, cached=True
     )
-    pipeline = Pipeline(train.corpus.scanner, fit.vocabulary, fit.parts, trusting, run.threads)
     if valid:
         scores = pipeline.scores(valid.batch(fit.vocabulary))
         pipeline.blend = calibrate(scores, valid.targets, train.targets, fit.trust)
@@ -110,7 +133,12 @@ def refit(choice: Choice, run: Run, train: Lesson, first: Fitted) -> Fitted:
         choice, run, Job(train, None, run.seed, run.threads, run.progress, epochs=first.kept_epoch)
     )
     pipeline = Pipeline(
-        train.corpus.scanner, fit.vocabulary, fit.parts, first.pipeline.blend, run.threads
+        train.corpus.scanner,
+        fit.vocabulary,
+        fit.parts,
+        first.pipeline.blend,
+        run.threads,
+        cached=True,
     )
     return replace(first, pipeline=pipeline)
 

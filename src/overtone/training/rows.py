@@ -10,7 +10,7 @@ from overtone.data.labels import encode_labels
 from overtone.data.splits import assign, units_of
 from overtone.data.targets import Targets
 from overtone.errors import DataError
-from overtone.evaluation.outcome import Outcome
+from overtone.evaluation.outcome import Outcome, decide
 from overtone.families.job import Lesson, Shape
 from overtone.kernels.jit import Array
 from overtone.model.pipeline import Pipeline
@@ -23,17 +23,44 @@ MIN_TEXTS = 10
 @dataclass(frozen=True)
 class Rows:
     corpus: Corpus
-    truth: Array  # indexes names
+    truth: Array  # as in Outcome
     names: list[str]  # the classes, then any labels that are not among them
     classes: int
     groups: Array | None
+    soft: Array | None = (
+        None  # (rows, classes): a teacher's probabilities, to learn in truth's place
+    )
 
     @classmethod
-    def scan(cls, examples: Examples, classes: list[Any], scanner: Scanner, threads: int) -> "Rows":
-        corpus = Corpus.scan(scanner, examples.texts, threads)
-        return cls(
-            corpus, *encode_labels(examples.labels, classes), len(classes), examples.group_codes()
+    def scan(
+        cls,
+        examples: Examples,
+        classes: list[Any],
+        scanner: Scanner,
+        threads: int,
+        several: bool | None = None,
+    ) -> "Rows":
+        """several: whether a row may have several labels; by default, if any has."""
+        truth, names = encode_labels(
+            examples.labels, classes, examples.multilabel if several is None else several
         )
+        return cls(
+            Corpus.scan(scanner, examples.texts, threads),
+            truth,
+            names,
+            len(classes),
+            examples.group_codes(),
+        )
+
+    @classmethod
+    def taught(
+        cls, corpus: Corpus, probabilities: Array, names: list[str], thresholds: Array | None
+    ) -> "Rows":
+        truth = decide(probabilities, thresholds)
+        return cls(corpus, truth, names, len(names), None, probabilities.astype(np.float32))
+
+    def scan_alike(self, examples: Examples, classes: list[Any], threads: int) -> "Rows":
+        return Rows.scan(examples, classes, self.corpus.scanner, threads, self.truth.ndim == 2)
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -44,7 +71,10 @@ class Rows:
 
     @property
     def strata(self) -> Array:
-        return self.truth
+        """Each row's class; with several labels, its rarest."""
+        if self.truth.ndim == 1:
+            return self.truth
+        return (self.truth / self.truth.sum(axis=0).clip(min=1)).argmax(axis=1)
 
     @property
     def units(self) -> Array:
@@ -52,13 +82,22 @@ class Rows:
         return units_of(self.corpus.signatures, self.groups)
 
     def take(self, rows: Array) -> "Rows":
-        groups = None if self.groups is None else self.groups[rows]
-        return replace(self, corpus=self.corpus.take(rows), truth=self.truth[rows], groups=groups)
+        groups, soft = (None if x is None else x[rows] for x in (self.groups, self.soft))
+        return replace(
+            self, corpus=self.corpus.take(rows), truth=self.truth[rows], groups=groups, soft=soft
+        )
 
     def lesson(self, balanced: bool) -> Lesson:
-        known = self.truth < self.classes
-        rows = self if known.all() else self.take(np.flatnonzero(known))
-        targets = Targets.one_hot(rows.truth, self.classes)
+        several = self.truth.ndim == 2
+        if several or self.soft is not None:
+            matrix = (
+                self.truth[:, : self.classes].astype(np.float32) if self.soft is None else self.soft
+            )
+            rows, targets = self, Targets(matrix, np.ones(len(self), np.float32), several)
+        else:
+            known = self.truth < self.classes
+            rows = self if known.all() else self.take(np.flatnonzero(known))
+            targets = Targets.one_hot(rows.truth, self.classes)
         return Lesson(rows.corpus, targets.balanced() if balanced and len(rows) else targets)
 
     def split(self, share: float, seed: int) -> tuple["Rows", "Rows"]:
@@ -75,7 +114,7 @@ class Rows:
 
     def outcome(self, pipeline: Pipeline) -> Outcome:
         probabilities, _ = pipeline.probabilities(self.corpus.texts.tolist())
-        return Outcome(self.truth, probabilities, self.names, self.units)
+        return Outcome(self.truth, probabilities, self.names, self.units, pipeline.blend.thresholds)
 
     def check_enough(self) -> None:
         distinct = len(self.corpus.distinct_rows())

@@ -1,12 +1,15 @@
 """The main job: split, fit, measure, and fit again on every row."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
+
+import numpy as np
 
 import overtone
 from overtone.data.examples import Examples
 from overtone.data.labels import find_classes
+from overtone.data.texts import as_list, as_strings, usable_texts
 from overtone.evaluation.metrics import measure
 from overtone.evaluation.outcome import Outcome
 from overtone.kernels.jit import Array
@@ -15,7 +18,8 @@ from overtone.model.evaluate import warn_of_unseen
 from overtone.model.info import Check, DataInfo, Info
 from overtone.model.model import Model, Texts
 from overtone.progress import Progress
-from overtone.training.fitting import Course, Run, run_course
+from overtone.text.corpus import Corpus
+from overtone.training.fitting import Course, Extra, Fitted, Run, run_course
 from overtone.training.recipes import Choice, choose
 from overtone.training.rows import Rows
 
@@ -30,6 +34,7 @@ def train(
     groups: Iterable[Any] | None = None,
     valid: Labelled | None = None,
     test: Labelled | None = None,
+    unlabelled: Texts | None = None,
     seed: int = 0,
     threads: int | None = None,
     device: str = "auto",
@@ -40,6 +45,7 @@ def train(
 
     groups: rows of one group (a product, an author) stay on one side of every split.
     valid, test: (texts, labels) to calibrate on and to measure on, instead of rows set aside.
+    unlabelled: more texts, which the model labels itself and then learns from too.
     settings: any that `overtone models NAME` lists.
     """
     return train_on(
@@ -48,6 +54,9 @@ def train(
         Run(seed, thread_count(threads), device, progress or Progress()),
         valid=Examples.of(*valid) if valid is not None else None,
         test=Examples.of(*test) if test is not None else None,
+        unlabelled=as_strings(as_list(unlabelled, "unlabelled"))
+        if unlabelled is not None
+        else None,
     ).model
 
 
@@ -64,6 +73,7 @@ def train_on(
     run: Run,
     valid: Examples | None = None,
     test: Examples | None = None,
+    unlabelled: list[str] | None = None,
     held_out: Array | None = None,
 ) -> Trained:
     examples = examples.usable()
@@ -72,13 +82,12 @@ def train_on(
     everything = Rows.scan(examples, classes, choice.settings.scanner(), run.threads)
     everything.check_enough()
     given_valid, given_test = (
-        None
-        if part is None
-        else Rows.scan(part.usable(), classes, everything.corpus.scanner, run.threads)
+        None if part is None else everything.scan_alike(part.usable(), classes, run.threads)
         for part in (valid, test)
     )
     choice = replace(choice, settings=choice.settings.suited_to(everything.shape).settled())
-    course = run_course(choice, run, everything, given_valid, given_test, held_out)
+    extra = _self_taught(unlabelled, everything, run) if unlabelled is not None else None
+    course = run_course(choice, run, everything, given_valid, given_test, held_out, extra)
 
     run.progress.begin("Measuring")
     check = validation = outcome = None
@@ -86,13 +95,26 @@ def train_on(
         measured = course.final if given_test else course.first
         outcome = course.test.outcome(measured.pipeline)
         shared = course.test.shared_with(everything) & bool(given_test)
-        check = _check(outcome, shared, bool(given_test), measured is not course.final)
+        check = check_of(outcome, shared, bool(given_test), measured is not course.final)
     if given_valid:
         shared = given_valid.shared_with(everything)
-        validation = _check(given_valid.outcome(course.final.pipeline), shared, True, False)
+        validation = check_of(given_valid.outcome(course.final.pipeline), shared, True, False)
     info = describe(choice, run, examples, classes, everything, course)
     info = info.model_copy(update={"held_out": check, "validation": validation})
     return Trained(Model(course.final.pipeline, info), course.test.corpus.texts, outcome)
+
+
+def _self_taught(unlabelled: list[str], rows: Rows, run: Run) -> Extra:
+    corpus = Corpus.scan(rows.corpus.scanner, usable_texts(unlabelled), run.threads)
+    corpus = corpus.take(np.flatnonzero(~np.isin(corpus.signatures, rows.corpus.signatures)))
+
+    def label(teacher: Callable[[], Fitted]) -> Rows:
+        pipeline = teacher().pipeline
+        run.progress.begin("Labelling the unlabelled texts")
+        probabilities, _ = pipeline.probabilities(corpus.texts.tolist())
+        return Rows.taught(corpus, probabilities, rows.names, pipeline.blend.thresholds)
+
+    return label
 
 
 def describe(
@@ -111,13 +133,14 @@ def describe(
         seed=run.seed,
         overtone_version=overtone.__version__,
         classes=classes,
+        multilabel=rows.truth.ndim == 2,
         data=data,
         history=course.final.history,
         kept_epoch=course.final.kept_epoch,
     )
 
 
-def _check(outcome: Outcome, shared: Array, given: bool, before_refit: bool) -> Check:
+def check_of(outcome: Outcome, shared: Array, given: bool, before_refit: bool) -> Check:
     metrics = measure(outcome)
     warn_of_unseen(metrics)
     partly = shared.any() and not shared.all()

@@ -1,0 +1,65 @@
+import shutil
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from overtone.cli import options
+from overtone.cli.figures import finish_training
+from overtone.cli.files import Requested, reads_files
+from overtone.cli.terminal import progress_bar
+
+
+@reads_files(labelled=True)
+def distill(
+    request: Requested,
+    teacher: Annotated[Path, Argument(metavar="TEACHER", help="A saved model, or hf:NAME.")],
+    unlabelled: Annotated[Path, Argument(metavar="UNLABELLED", help="A file of texts.")],
+    output: options.ModelOutput,
+    labelled: Annotated[
+        Path | None, Option(metavar="DATA", help="Real labels to learn from too.")
+    ] = None,
+    model: options.ModelName = "hybrid",
+    settings: options.Set = None,
+    report: options.Report = None,
+    seed: options.Seed = 0,
+    threads: options.Threads = None,
+    device: options.Device = "auto",
+    json: options.Json = False,
+) -> None:
+    """Teach a fast model what a slow one knows. If stopped, the same command goes on."""
+    import overtone
+    from overtone.data.output import check_outputs
+    from overtone.data.reading import read_file, read_texts
+    from overtone.kernels.threads import thread_count
+    from overtone.studies.distillation import distil
+    from overtone.training.fitting import Run
+    from overtone.training.recipes import choose
+
+    choice = choose(model, options.pairs(settings, "--set"))
+    check_outputs([output, report], [teacher, unlabelled, labelled])
+    loaded = overtone.load(teacher, threads)
+    asked = replace(request(), like=loaded.info.data.origin)
+    texts, real = (
+        read_texts(unlabelled, asked),
+        read_file(labelled, asked).examples if labelled else None,
+    )
+    checkpoints = options.resume_folder(output)
+    with progress_bar() as progress:
+        trained = distil(
+            loaded,
+            texts,
+            real,
+            choice,
+            Run(seed, thread_count(threads), device, progress, checkpoints),
+        )
+    rates = trained.model.info.teacher
+    assert rates
+    opening = (
+        f"The student scores {rates.student_texts_per_second:,.0f} texts a second, "
+        f"{rates.student_texts_per_second / rates.texts_per_second:,.1f} times the teacher's "
+        f"{rates.texts_per_second:,.0f}."
+    )
+    finish_training(trained, output, report, json, opening)
+    shutil.rmtree(checkpoints, ignore_errors=True)

@@ -1,0 +1,62 @@
+from json import dumps
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from overtone.cli import options
+from overtone.cli.terminal import print_table, visible
+from overtone.errors import DataError
+
+if TYPE_CHECKING:
+    from overtone.model.explanation import Explanation
+
+
+def explain(
+    model: options.ModelFile,
+    text: Annotated[str, Argument(metavar="TEXT")],
+    top: Annotated[int, Option(min=1, max=10_000, help="How many phrases to list.")] = 8,
+    threads: options.Threads = None,
+    json: options.Json = False,
+) -> None:
+    """Show the phrases that drove a prediction."""
+    import overtone
+
+    loaded = overtone.load(model, threads)
+    found = loaded.explain(text)
+    if json:
+        print(dumps(found.to_dict(top), indent=2))
+        return
+    if found.label is None:
+        raise DataError("The text is blank, so there is nothing to explain.")
+    probability = loaded.answers([text])[0]["probabilities"][str(found.label)]
+    print(f"{visible(found.label)}, with probability {probability:.1%}\n")
+    _print_coloured(found)
+    phrases = found.top(top)
+    rows = [(phrase.text, f"{phrase.weight:+.2f}") for phrase in phrases]
+    if found.exact:
+        rest = found.score - found.bias - sum(phrase.weight for phrase in phrases)
+        rows += [
+            ("(other phrases)", f"{rest:+.2f}"),
+            ("(bias)", f"{found.bias:+.2f}"),
+            ("(score)", f"{found.score:+.2f}"),
+        ]
+    print_table(["phrase", "weight" if found.exact else "lost without it"], rows)
+
+
+def _print_coloured(found: "Explanation") -> None:
+    """Blue for the label and orange against it, which colour-blind readers can tell apart."""
+    from rich.console import Console
+    from rich.text import Text
+
+    tokens, shown, at = found.highlights(), Text(), 0
+    strongest = max((abs(token.weight) for token in tokens), default=0)
+    for token in tokens:
+        colour = "dodger_blue2" if token.weight > 0 else "dark_orange3"
+        share = abs(token.weight) / (strongest or 1)
+        shown.append(visible(found.text[at : token.start]))
+        shown.append(
+            visible(token.text),
+            f"bold white on {colour}" if share > 0.5 else colour if share > 0.15 else "",
+        )
+        at = token.end
+    Console().print(shown.append(visible(found.text[at:])), end="\n\n", soft_wrap=True)

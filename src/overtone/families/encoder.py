@@ -1,0 +1,114 @@
+"""A Hugging Face transformer, frozen or fine-tuned, under a linear head."""
+
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from overtone.data.targets import Targets
+from overtone.errors import SettingError, needs
+from overtone.evaluation.history import Epoch
+from overtone.families import counting, neural
+from overtone.families.job import Fit, Job, Shape
+from overtone.families.settings import setting
+from overtone.kernels.jit import Array
+from overtone.runtime.architecture import Architecture
+from overtone.text.pretrained import hub_file
+from overtone.text.vectors import source_version
+from overtone.text.vocabulary import Vocabulary
+
+
+class Settings(neural.LoopSettings):
+    search: ClassVar = {"c": (0.3, 100.0)}
+
+    encoder: str = setting(
+        "hf:intfloat/e5-small-v2", "hf:NAME for a Hugging Face model, or a folder"
+    )
+    fine_tune: bool = setting(
+        False, "Train the transformer too; only then do epochs, lr and the like apply"
+    )
+    c: float = setting(
+        3.0, "How closely the head fits the frozen outputs: less is smoother", gt=0, le=1e6
+    )
+
+    def defaults_for(self, shape: Shape) -> dict[str, Any]:
+        own = {"epochs": 3, "batch_size": 16, "lr": 5e-5, "dropout": 0.1}
+        return super().defaults_for(shape) | own
+
+    def suited_to(self, shape: Shape) -> Self:
+        slow = self.fine_tune and "refit" not in self.model_fields_set
+        return super().suited_to(shape).model_copy(update={"refit": False} if slow else {})
+
+    def seconds(self, shape: Shape) -> float:
+        return 2 + 4e-4 * self.tokens_read(shape) * (6 * self.epochs if self.fine_tune else 0.1)
+
+    def input_versions(self) -> list[object]:
+        return source_version(f"hf:{self.encoder.removeprefix('hf:')}")
+
+    def settled(self, decided: dict[str, str] | None = None) -> Self:
+        needs("transformers", extra="transformers")
+        if not (self.encoder.startswith("hf:") or Path(self.encoder).expanduser().is_dir()):
+            raise SettingError(
+                f'encoder="{self.encoder}" is no folder. For a model on Hugging Face, write '
+                f"hf:{self.encoder}."
+            )
+        hub_file(self.encoder, "model.safetensors")
+        return self
+
+
+def fit(job: Job, settings: Settings) -> Fit:
+    import torch
+
+    from overtone.nn.contextual import Contextual
+    from overtone.nn.device import choose_device
+    from overtone.nn.encoder import Encoder
+    from overtone.nn.loop import seeded_torch
+    from overtone.nn.networks import Network
+    from overtone.nn.predictor import network_part
+
+    job.progress.begin("Loading the transformer")
+    vocabulary, targets, device = (
+        Vocabulary.of([]),
+        job.train.targets,
+        choose_device(job.device, True),
+    )
+    with seeded_torch(job.seed, job.threads):
+        encoder = Encoder.from_hub(settings.encoder).to(device)
+        words = Contextual(
+            encoder if settings.fine_tune else encoder.frozen(),
+            True,
+            job.threads,
+            settings.fine_tune,
+        )
+        shape = Architecture(dim=encoder.dim, dense=(), pooled=True)
+        network = Network(words, shape, targets.outputs.shape[1], settings.dropout, job.threads).to(
+            device
+        )
+        history: list[Epoch] = []
+        kept = None
+        if settings.fine_tune:
+            history, kept = neural.train(network, vocabulary, job, settings)
+        else:
+            words.fill_cache(job.texts(), job.progress)
+            with torch.no_grad():
+                vectors = words(job.train.batch(vocabulary))[0].cpu().numpy()
+            network.set_output(*_logistic_head(vectors, targets, settings.c))
+    return Fit(vocabulary, [network_part(network.cpu(), shape, job.threads)], [1.0], history, kept)
+
+
+def _logistic_head(vectors: Array, targets: Targets, c: float) -> tuple[Array, Array]:
+    """Bias and weights. Centring and scaling to unit length let one `c` suit any encoder."""
+    from sklearn.linear_model import LogisticRegression
+
+    centre = vectors.mean(axis=0)
+    scale = max(float(np.linalg.norm(vectors - centre, axis=1).mean()), 1e-9)
+    features = (vectors - centre) / scale
+    outputs = targets.outputs.shape[1]
+    weight, bias = np.zeros((outputs, len(centre))), np.full(outputs, -10.0)
+    for output, shares in enumerate(counting.one_against_the_rest(targets)):
+        if shares.any(axis=0).all():
+            fitted = LogisticRegression(C=c, max_iter=500).fit(
+                *counting.weighted_rows(features, shares, targets.weights)
+            )
+            weight[output], bias[output] = fitted.coef_[0] / scale, fitted.intercept_[0]
+    return bias - weight @ centre, weight

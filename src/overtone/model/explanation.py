@@ -1,0 +1,123 @@
+"""Why a model gave a text its label."""
+
+import functools
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from overtone.kernels.jit import Array, kernel
+
+
+class Phrase(NamedTuple):
+    start: int  # in characters of the original text
+    end: int
+    text: str
+    weight: float  # positive for the label, negative against it
+
+
+@dataclass(repr=False)
+class Explanation:
+    """`score` is the label's log-odds; among more than two classes, against the others' mean.
+
+    If `exact`, the phrases' weights and `bias` add up to it. Otherwise a phrase's weight is how far
+    the score falls when the phrase is taken out, and `bias` is the rest.
+    """
+
+    text: str
+    label: Any  # None for a blank text; with several labels a row, the likeliest
+    score: float
+    bias: float
+    exact: bool
+    _spans: Array  # (tokens, 2) bytes, counted from _origin
+    _origin: int
+    _grid: Array  # (tokens, sizes): the weight of each run of tokens
+    _top: Array  # (some, 2): first and last token of the strongest phrases apart, or -1
+
+    @functools.cached_property
+    def phrases(self) -> list[Phrase]:
+        """Every phrase that has a weight, strongest first. They may overlap."""
+        firsts, sizes = self._grid.nonzero()
+        found = self._phrases(zip(firsts.tolist(), (firsts + sizes).tolist(), strict=True))
+        return sorted(found, key=lambda phrase: -abs(phrase.weight))
+
+    def top(self, count: int = 10) -> list[Phrase]:
+        """The strongest phrases that do not overlap."""
+        if count > len(self._top):
+            self._top = strongest(self._grid, np.array([0, len(self._grid)]), count)[0]
+        return self._phrases(pair for pair in self._top[:count].tolist() if pair[0] >= 0)
+
+    def reasons(self, count: int) -> str:
+        """For a cell of a spreadsheet."""
+        return "; ".join(f'"{" ".join(p.text.split())}" {p.weight:+.2f}' for p in self.top(count))
+
+    def highlights(self) -> list[Phrase]:
+        """Each token in order, with every phrase's weight shared evenly between its tokens."""
+        weights = np.zeros(len(self._grid))
+        for size, column in enumerate(self._grid.T, 1):
+            weights += (
+                np.convolve(column, np.ones(size) / size)[: len(weights)] if len(weights) else 0
+            )
+        tokens = self._phrases((t, t) for t in range(len(weights)))
+        return [p._replace(weight=w) for p, w in zip(tokens, weights.tolist(), strict=True)]
+
+    def to_dict(self, count: int) -> dict[str, Any]:
+        facts = {name: getattr(self, name) for name in ("label", "score", "bias", "exact")}
+        return facts | {"phrases": [phrase._asdict() for phrase in self.top(count)]}
+
+    def __repr__(self) -> str:
+        return f"<Explanation {self.label!r}: {self.reasons(5)}>"
+
+    def _phrases(self, pairs: Any) -> list[Phrase]:
+        """pairs: (first token, last token)."""
+        phrases, places = [], self._places
+        for first, last in pairs:
+            start, end = (
+                self._spans.item(first, 0) - self._origin,
+                self._spans.item(last, 1) - self._origin,
+            )
+            if places is not None:
+                start, end = places.item(start), places.item(end)
+            phrases.append(
+                Phrase(start, end, self.text[start:end], self._grid.item(first, last - first))
+            )
+        return phrases
+
+    @functools.cached_property
+    def _places(self) -> Array | None:
+        """The character at each byte, unless they are the same."""
+        if self.text.isascii():
+            return None
+        data = np.frombuffer(self.text.encode(errors="surrogatepass") + b" ", np.uint8)
+        return np.cumsum(data & 0xC0 != 0x80) - 1
+
+
+def strongest(grid: Array, offsets: Array, count: int) -> Array:
+    top = np.full((len(offsets) - 1, count, 2), -1)
+    _find_strongest(grid, offsets, np.empty(grid.shape, np.float32), top)
+    return top
+
+
+@kernel
+def _find_strongest(grid: Array, offsets: Array, strength: Array, top: Array) -> None:
+    sizes = grid.shape[1]
+    for text in range(len(top)):
+        cells = grid[offsets[text] : offsets[text + 1]].reshape(-1)
+        left = strength[: offsets[text + 1] - offsets[text]]
+        flat = left.reshape(-1)
+        for i in range(len(cells)):
+            flat[i] = abs(cells[i])
+        bits = flat.view(np.int32)  # they order as the values do, and their maximum runs on vectors
+        for rank in range(top.shape[1]):
+            most = np.int32(0)
+            for i in range(len(bits)):
+                most = max(most, bits[i])
+            if not most:
+                break
+            place = 0
+            while bits[place] != most:
+                place += 1
+            first, last = place // sizes, place // sizes + place % sizes
+            top[text, rank, 0], top[text, rank, 1] = first, last
+            for start in range(max(first - sizes + 1, 0), last + 1):
+                left[start, max(first - start, 0) :] = 0

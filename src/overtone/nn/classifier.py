@@ -1,0 +1,27 @@
+"""Predicting with a ready Hugging Face classifier."""
+
+import torch
+
+from overtone.kernels.jit import Array
+from overtone.nn.encoder import Encoder
+from overtone.runtime.predictor import Batch, Frame, Part, require
+
+KIND = "AutoModelForSequenceClassification"
+
+
+class ClassifierPredictor:
+    def __init__(self, part: Part, frame: Frame) -> None:
+        self.encoder, self.threads = Encoder.from_part(part, KIND), frame.threads
+        labels = self.encoder.model.config.num_labels
+        require(labels == max(frame.outputs, 2), "its classifier does not fit its classes")
+
+    @torch.no_grad()
+    def score(self, batch: Batch, out: Array) -> None:
+        """A long text gets the mean of its windows' logits, weighted by their lengths."""
+        by_text = self.encoder.run(
+            list(batch.texts),
+            lambda output, row, length: output.logits[row].expand(length, -1),
+            self.threads,
+        )
+        logits = torch.stack([torch.cat(windows).mean(dim=0) for windows in by_text]).numpy()
+        out[:] = logits[:, 1:] - logits[:, :1] if out.shape[1] == 1 else logits

@@ -1,0 +1,100 @@
+"""A fast student that learns from a slow teacher's probabilities."""
+
+import hashlib
+import time
+import zlib
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from overtone.data.examples import Examples
+from overtone.data.output import atomic
+from overtone.data.texts import usable_texts
+from overtone.errors import DataError
+from overtone.kernels.jit import Array
+from overtone.model import file
+from overtone.model.info import TeacherInfo
+from overtone.model.model import Model
+from overtone.progress import Progress, log
+from overtone.text.corpus import Corpus
+from overtone.training.fitting import Run, run_course
+from overtone.training.recipes import Choice
+from overtone.training.rows import Rows
+from overtone.training.train import Trained, check_of, describe
+
+_SLOW_TEXTS, _FAST_TEXTS = 256, 50_000  # labelled between two saves
+
+
+def distil(
+    teacher: Model, unlabelled: Examples, labelled: Examples | None, choice: Choice, run: Run
+) -> Trained:
+    """The student's held-out figures are its agreement with the teacher."""
+    texts, classes = usable_texts(unlabelled.texts), teacher.classes
+    corpus = Corpus.scan(choice.settings.scanner(), texts, run.threads)
+    thresholds, names = teacher.pipeline.blend.thresholds, list(map(str, classes))
+    # Whatever could be refused is refused before the teacher's time is spent.
+    blank = Rows.taught(corpus, np.zeros((len(texts), len(classes))), names, thresholds)
+    blank.check_enough()
+    real = blank.scan_alike(labelled.usable(), classes, run.threads) if labelled else None
+    if real and real.names != names:
+        raise DataError(
+            f'The label "{real.names[len(names)]}" is not among the teacher\'s: '
+            f"{', '.join(names[:20])}. Rename or drop it with --map."
+        )
+    choice = replace(choice, settings=choice.settings.suited_to(blank.shape).settled())
+
+    rows = Rows.taught(
+        corpus, teach(teacher, texts, run.checkpoints, run.progress), names, thresholds
+    )
+    course = run_course(choice, run, rows, None, None, extra=(lambda _: real) if real else None)
+    outcome = course.test.outcome(course.first.pipeline) if course.test else None
+    taught = Examples(texts, [None] * len(texts), origin=(labelled or unlabelled).origin)
+    student = Model(course.final.pipeline, describe(choice, run, taught, classes, rows, course))
+    if outcome:
+        student.info.held_out = check_of(
+            outcome, np.zeros(0, bool), False, course.first is not course.final
+        )
+    student.info.teacher = TeacherInfo(
+        model=teacher.info.model,
+        texts_per_second=_rate(teacher, texts),
+        student_texts_per_second=_rate(student, texts),
+    )
+    return Trained(student, course.test.corpus.texts, outcome)
+
+
+def teach(teacher: Model, texts: list[str], folder: Path | None, progress: Progress) -> Array:
+    """The teacher's probabilities. With a folder, what an earlier call computed is not redone."""
+    identity = zlib.crc32(file.to_bytes(teacher.pipeline, teacher.info))
+    size = _SLOW_TEXTS if teacher.pipeline.slow else _FAST_TEXTS
+    progress.begin("The teacher is labelling", len(texts))
+    found, reused = [], 0
+    for start in range(0, len(texts), size):
+        some = texts[start : start + size]
+        key = hashlib.sha256(ascii((identity, some)).encode()).hexdigest()[:24]
+        path = folder / f"{key}.npy" if folder else None
+        if path and path.exists():
+            found.append(np.load(path))
+            reused += len(some)
+        else:
+            found.append(teacher.predict_proba(some))
+            if path:
+                path.parent.mkdir(mode=0o700, exist_ok=True)
+                with atomic(path) as draft, draft.open("wb") as out:
+                    np.save(out, found[-1])
+        progress.advance(len(some))
+    if reused:
+        log.warning(f"Reused the teacher's labels for {reused:,} texts from an earlier run.")
+    return np.concatenate(found)
+
+
+def _rate(model: Model, texts: list[str]) -> float:
+    """Texts a second, on a sample that is grown until it takes long enough to time."""
+    count = 16
+    while True:
+        sample, started = texts[:: len(texts) // count + 1], time.perf_counter()
+        model.predict(sample)
+        seconds = time.perf_counter() - started
+        if seconds > 0.3 or count > 4 * len(texts):
+            return len(sample) / seconds
+        count *= 4

@@ -1,0 +1,89 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+import torch
+import transformers
+
+import overtone
+from overtone.errors import SettingError
+from overtone.nn.encoder import Encoder
+from tests.samples import reviews
+
+
+def test_a_ready_classifier_answers_as_the_transformers_pipeline(tiny_encoder, tmp_path):
+    texts = reviews(20)[0]
+    expected = transformers.pipeline("text-classification", str(tiny_encoder), top_k=None)(texts)
+    positive = [next(s["score"] for s in scores if s["label"] == "positive") for scores in expected]
+    overtone.load(f"hf:{tiny_encoder}").save(tmp_path / "m")
+    np.testing.assert_allclose(
+        overtone.load(tmp_path / "m").predict_proba(texts)[:, 1], positive, atol=1e-4
+    )
+
+
+def test_a_long_text_is_read_to_its_end(tiny_encoder):
+    model = overtone.train(*reviews(), "encoder", encoder=str(tiny_encoder))
+    start = "the lamp arrived today " * 8  # twice the encoder's window
+    assert model.predict([start + "great superb " * 20, start + "awful broken " * 20]) == [
+        "positive",
+        "negative",
+    ]
+
+
+def test_fine_tuning_changes_the_transformer(tiny_encoder, tmp_path):
+    overtone.train(*reviews(), "encoder", encoder=str(tiny_encoder), fine_tune=True, lr=0.003).save(
+        tmp_path / "m"
+    )
+    model, name = overtone.load(tmp_path / "m"), "encoder.weights.embeddings.word_embeddings.weight"
+    assert overtone.evaluate(model, *reviews(100, seed=1)).accuracy > 0.95
+    assert not np.array_equal(
+        model.pipeline.parts[0].tensors[name], Encoder.from_hub(str(tiny_encoder)).tensors()[name]
+    )
+
+
+def test_a_study_pays_for_each_text_once(tiny_encoder, monkeypatch):
+    seen, forward = [], Encoder.forward
+    monkeypatch.setattr(
+        Encoder, "forward", lambda self, texts, *a: seen.extend(texts) or forward(self, texts, *a)
+    )
+    overtone.study(
+        *reviews(200, seed=3),
+        "encoder",
+        vary={"c": [1, 9]},
+        encoder=str(tiny_encoder),
+        folds=2,
+        repeats=2,
+        threads=1,
+    )
+    assert len(seen) < 200 * 1.3
+
+
+def test_neither_remote_code_nor_a_pickle_is_run(tiny_encoder, tmp_path):
+    coded, pickled = (
+        shutil.copytree(tiny_encoder, tmp_path / name) for name in ("coded", "pickled")
+    )
+    config = json.loads((coded / "config.json").read_text())
+    config |= {
+        "model_type": "own",
+        "auto_map": {"AutoConfig": "own.Config", "AutoModel": "own.Model"},
+    }
+    (coded / "config.json").write_text(json.dumps(config))
+    (coded / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    (pickled / "model.safetensors").unlink()
+    torch.save({}, pickled / "pytorch_model.bin")
+    for folder, message in (
+        (coded, "code of its own"),
+        (pickled, r"model\.safetensors does not exist"),
+    ):
+        with pytest.raises(SettingError, match=message):
+            overtone.train(*reviews(), "encoder", encoder=str(folder))
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("name", ["models/bert", "hf:./models/bret", "hf:models/bret", "hf:a/b/c"])
+def test_a_mistyped_path_is_no_download(name, tmp_path, monkeypatch):
+    (tmp_path / "models").mkdir()
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(SettingError, match=r"is no folder|does not exist"):
+        overtone.train(*reviews(), "encoder", encoder=name)
