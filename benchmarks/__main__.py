@@ -23,6 +23,7 @@ BENCHMARKS = (
     "labels",
     "encoder",
     "reasons",
+    "serving",
 )
 
 

@@ -46,6 +46,15 @@ class FastText(Contender):
         labels, _ = self.model.predict(texts)
         return [best.removeprefix(PREFIX) for (best,) in labels]
 
+    def probabilities(self, texts: list[str]) -> list[dict[str, float]]:
+        return [
+            {
+                label.removeprefix(PREFIX): share
+                for label, share in zip(labels, shares.tolist(), strict=True)
+            }
+            for labels, shares in zip(*self.model.predict(texts, k=-1), strict=True)
+        ]
+
     def save(self, path: Path) -> None:
         self.model.save_model(str(path))
 

@@ -26,6 +26,13 @@ class Model2Vec(Contender):
         labels: list[str] = self.model.predict(texts, max_length=None).tolist()
         return labels
 
+    def probabilities(self, texts: list[str]) -> list[dict[str, float]]:
+        classes, rows = (
+            list(map(str, self.model.classes_)),
+            self.model.predict_proba(texts, max_length=None),
+        )
+        return [dict(zip(classes, row, strict=True)) for row in rows.tolist()]
+
     def save(self, path: Path) -> None:
         self.model.save_pretrained(str(path))
 

@@ -31,6 +31,6 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name in _HOMES:
         return getattr(importlib.import_module(_HOMES[name]), name)
-    if name == "nn":
-        return importlib.import_module("overtone.nn")
+    if name in ("nn", "sklearn"):
+        return importlib.import_module(f"overtone.{name}")
     raise AttributeError(f"module 'overtone' has no attribute {name!r}")

@@ -4,8 +4,10 @@ import functools
 
 import numpy as np
 import pytest
+from fastapi.testclient import TestClient
 
 import overtone
+from overtone.serving.app import create_app
 from overtone.training.recipes import choose, summaries
 from tests.samples import reviews
 
@@ -69,6 +71,14 @@ def test_explanations_point_into_the_text(name):
         found.score, abs=1e-4
     )
     assert [e.label for e in trained(name).explain_all(ODD)] == trained(name).predict(ODD)
+
+
+def test_it_is_served(name):
+    client, texts = TestClient(create_app(trained(name))), TEST[0][:5] + ODD
+    assert client.post("/predict", json={"texts": texts}).json()["predictions"] == trained(
+        name
+    ).answers(texts)
+    assert client.post("/explain", json={"texts": texts}).status_code == 200
 
 
 def test_the_seed_repeats(name):

@@ -62,7 +62,9 @@ def cluster(tmp_path):
         assert sum(worker.poll() is not None for worker in workers.values()) == 1
 
 
-def test_a_study(run, tmp_path, cluster):
+def test_a_study(run, tmp_path, model, cluster):
+    with Client(cluster, set_as_default=False) as client:
+        assert client.submit(model.predict, ["great"]).result() == ["positive"]
     pl.DataFrame(reviews(400, noise=0.3), ["text", "label"], orient="col").write_csv(
         tmp_path / "d.csv"
     )

@@ -18,6 +18,7 @@ from overtone.cli import (
     inspect,
     models,
     predict,
+    serve,
     study,
     train,
     tune,
@@ -44,6 +45,7 @@ for command in (
     explain.explain,
     audit.audit,
     distill.distill,
+    serve.serve,
 ):
     app.command()(command)
 
@@ -73,6 +75,12 @@ def main() -> None:
         app()
     except OvertoneError as error:
         notice(str(error))
+        sys.exit(2)
+    except ModuleNotFoundError as error:  # a light install has only what predicting needs
+        notice(
+            f"This needs {error.name}, which is not installed. In Overtone's folder, run: pip "
+            "install ."
+        )
         sys.exit(2)
     except OSError as error:
         place = f": {error.filename}" if error.filename else ""

@@ -1,0 +1,40 @@
+import contextlib
+import os
+import subprocess
+import sys
+import time
+
+import httpx
+import pytest
+
+
+@pytest.fixture(scope="session")
+def start(model_file):
+    """Starts a real server on loopback. Gives its process, and a client for it."""
+
+    @contextlib.contextmanager
+    def start(*flags, python=sys.executable, **environment):
+        command = [python, "-m", "overtone", "serve", model_file, "--port", "0", *flags]
+        with subprocess.Popen(
+            command, env=os.environ | environment, stderr=subprocess.PIPE, text=True
+        ) as process:
+            try:
+                with httpx.Client(
+                    base_url=process.stderr.readline().split()[-1], timeout=60
+                ) as client:
+                    for _ in range(1200):
+                        with contextlib.suppress(httpx.ConnectError):
+                            client.get("/health").raise_for_status()
+                            break
+                        time.sleep(0.05)
+                    yield process, client
+            finally:
+                process.terminate()
+
+    return start
+
+
+@pytest.fixture(scope="session")
+def client(start):
+    with start() as (_, client):
+        yield client
