@@ -9,7 +9,7 @@ from hypothesis import settings
 
 import overtone
 from overtone.cli.main import main
-from tests.samples import BLAME, FILLER, PRAISE, SHRUG, reviews
+from tests.samples import reviews, save_tiny_encoder
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -62,26 +62,7 @@ def own_cache(tmp_path_factory, monkeypatch):
 
 @pytest.fixture(scope="session")
 def tiny_encoder(tmp_path_factory):
-    """A folder with a real, untrained BERT classifier that reads 16 tokens at a time."""
-    import torch
-    import transformers
-
-    folder = tmp_path_factory.mktemp("bert")
-    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *PRAISE, *BLAME, *SHRUG, *FILLER]
-    transformers.BertTokenizer(vocab={word: n for n, word in enumerate(words)}).save_pretrained(
-        folder
-    )
-    config = transformers.BertConfig(
-        vocab_size=len(words),
-        hidden_size=48,
-        num_hidden_layers=1,
-        num_attention_heads=2,
-        intermediate_size=32,
-        max_position_embeddings=16,
-        id2label={0: "negative", 1: "positive"},
-    )
-    torch.manual_seed(0)
-    transformers.BertForSequenceClassification(config).save_pretrained(folder)
+    save_tiny_encoder(folder := tmp_path_factory.mktemp("bert"))
     return folder
 
 

@@ -21,3 +21,25 @@ def reviews(rows=300, classes=("negative", "positive"), seed=0, noise=0.0):
         texts.append(" ".join(words))
         labels.append(rng.choice(classes) if rng.random() < noise else label)
     return texts, labels
+
+
+def save_tiny_encoder(folder):
+    """A real, untrained BERT classifier that reads 16 tokens at a time."""
+    import torch
+    import transformers
+
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *PRAISE, *BLAME, *SHRUG, *FILLER]
+    transformers.BertTokenizer(vocab={word: n for n, word in enumerate(words)}).save_pretrained(
+        folder
+    )
+    config = transformers.BertConfig(
+        vocab_size=len(words),
+        hidden_size=48,
+        num_hidden_layers=1,
+        num_attention_heads=2,
+        intermediate_size=32,
+        max_position_embeddings=16,
+        id2label={0: "negative", 1: "positive"},
+    )
+    torch.manual_seed(0)
+    transformers.BertForSequenceClassification(config).save_pretrained(folder)

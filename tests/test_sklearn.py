@@ -68,3 +68,8 @@ def test_a_matrix_of_labels():
 def test_a_model_goes_to_a_fresh_process(model):
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         assert pool.apply(model.predict, [TEXTS]) == model.predict(TEXTS)
+
+
+def test_lists_of_labels_are_not_taken_for_a_matrix():
+    with pytest.raises(ValueError, match="MultiLabelBinarizer"):
+        TextClassifier("ngram").fit(TEXTS, [[label, "x"] for label in LABELS])

@@ -13,3 +13,7 @@ class Progress:
 
     def advance(self, steps: int = 1) -> None:
         """The current stage has come this much further."""
+
+
+def spoken(seconds: float) -> str:
+    return f"{max(seconds, 1):.0f} s" if seconds < 90 else f"{seconds / 60:.0f} min"

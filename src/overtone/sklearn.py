@@ -6,7 +6,9 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from overtone.data.labels import has_several
 from overtone.data.texts import as_list
+from overtone.errors import DataError
 from overtone.kernels.jit import Array
 from overtone.model.evaluate import evaluate
 from overtone.training.train import train
@@ -39,14 +41,17 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
 
     def set_params(self, **params: Any) -> Self:
         for name, value in params.items():
-            (vars(self) if name in _OWN else self._settings)[name] = value
+            if name in _OWN:
+                setattr(self, name, value)
+            else:
+                self._settings[name] = value
         return self
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """y: a label for each row, or a matrix of 0 and 1 with a column for each label."""
-        options = {"holdout": 0} | self.get_params()
+        options: dict[str, Any] = {"holdout": 0} | self.get_params()
         self.model_ = train(_column(X), _labels(y), groups=groups, **options)
-        matrix = np.ndim(y) == 2 and np.shape(y)[1] > 1
+        matrix = self.model_.info.multilabel
         self.classes_ = np.arange(np.shape(y)[1]) if matrix else np.unique(self.model_.classes)
         return self
 
@@ -85,7 +90,12 @@ def _column(values: Any) -> Any:
 
 
 def _labels(y: Any) -> list[Any]:
-    y = _column(y)
-    if np.ndim(y) == 2:
-        return [np.flatnonzero(row).tolist() for row in np.asarray(y)]
-    return as_list(y, "y")
+    y = _column(y.toarray() if hasattr(y, "toarray") else y)
+    if np.asarray(y, object).ndim == 1 and not has_several(labels := as_list(y, "y")):
+        return labels
+    matrix = np.asarray(y, object)
+    if matrix.ndim != 2 or not np.isin(matrix, (0, 1)).all():
+        raise DataError(
+            "Give several labels a row as a matrix of 0 and 1; MultiLabelBinarizer makes one."
+        )
+    return [np.flatnonzero(row).tolist() for row in matrix]

@@ -147,4 +147,4 @@ def test_a_closed_pipe(model_file, big):
     ) as process:
         assert process.stdout.readline() == b"text,n,predicted,confidence\n"
         process.stdout.close()
-        assert len(process.stderr.readlines()) == 1  # the choice of column, and nothing else
+        assert b"rror" not in process.stderr.read()

@@ -123,3 +123,21 @@ def test_tune_keeps_to_its_limits(run, reviews_csv, tmp_path, ticking):
     assert run(*command, "--max-size", 0.02).code == 0
     assert overtone.load(tmp_path / "m.ovt").info.family == "ngram"
     assert "No model finished" in run(*command, "--min-speed", 1e12).err
+
+
+def test_each_model_is_scored_under_its_own_label_rules(run, reviews_csv, tmp_path):
+    run("train", reviews_csv, "-o", tmp_path / "old", "--model", "ngram")
+    run(
+        "train",
+        reviews_csv,
+        "-o",
+        tmp_path / "new",
+        "--model",
+        "ngram",
+        "--map",
+        "negative=0,positive=1",
+    )
+    found = json.loads(
+        run("evaluate", tmp_path / "new", reviews_csv, "--against", tmp_path / "old", "--json").out
+    )
+    assert found["against"]["difference"] == 0

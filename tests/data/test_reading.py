@@ -248,3 +248,100 @@ def test_what_cannot_be_read_gets_its_cause(tmp_path, monkeypatch, content, opti
 def test_a_gzip_bomb_is_refused(tmp_path):
     with pytest.raises(DataError, match="500 times its size"):
         read(tmp_path, gzip.compress(b"aaaaaaa\n" * 1_000_000) * 40)
+
+
+PLAIN = [(text, label) for text, label in ROWS[:40]]
+
+
+@pytest.mark.parametrize("header", [("text", "label"), None])
+def test_a_stray_quote_before_blank_and_rare_labels(tmp_path, header):
+    rows = [
+        ('"Great movie', "positive"),
+        ("so so", ""),
+        ("odd", "mixed"),
+        *PLAIN,
+        ('a 6"', "negative"),
+    ]
+    content = "\n".join(map(",".join, [header, *rows] if header else rows))
+    assert [text for text, _ in read(tmp_path, content)] == [text for text, _ in rows]
+
+
+def test_a_quote_that_joins_many_lines_of_one_column_is_pointed_out(tmp_path, caplog):
+    read(tmp_path, "\n".join(["text", '"opens', *TEXTS[:20], 'closes"']))
+    assert "quote on line 2" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "odd", [("Feedback", "positive"), ("Quick response", "negative"), ("It was ok", "neutral")]
+)
+@pytest.mark.parametrize("place", [0, 20])
+def test_no_row_of_data_is_taken_for_a_header(tmp_path, odd, place):
+    rows = [*PLAIN[:place], odd, *PLAIN[place:]]
+    assert read(tmp_path, delimited(rows, header=None)) == rows
+
+
+@pytest.mark.parametrize(
+    ("top", "options"),
+    [
+        ("Topic,Hotels\n\nReview Text,Star Rating\n", {}),
+        (
+            '"What did you think of your stay with us, and what could we have done better?",Mood\n',
+            {},
+        ),
+        ("0,1\n", {}),
+        ("some words here,positive\n", {"header": 1}),
+    ],
+)
+def test_headers_that_look_like_something_else(tmp_path, top, options):
+    assert read(tmp_path, top + delimited(PLAIN, header=None), **options) == PLAIN
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "texts"),
+    [
+        (
+            "u1,Loved the film\nu2,Hated the film\nu3,No comment\nu4,Far too long for me\n",
+            "a.csv",
+            4,
+        ),
+        ("Review Text\nLoved it\nHated it\n", "a.csv", 2),
+        ("Great, loved it\nGreat, will return\nBad, never again\nBad, awful food\n", "a.txt", 4),
+    ],
+)
+def test_small_unlabelled_files(tmp_path, content, name, texts):
+    found = [text for text, _ in read(tmp_path, content, name)]
+    assert len(found) == texts
+    assert name != "a.txt" or found == content.splitlines()
+
+
+def test_a_comma_before_an_empty_last_field_shifts_nothing(tmp_path):
+    with pytest.raises(DataError, match="Line 42"):
+        read(tmp_path, delimited(PLAIN) + "good, really good,\n")
+    assert (
+        read(tmp_path, "text,label\n" + delimited([(*row, "") for row in PLAIN], header=None))
+        == PLAIN
+    )
+
+
+def test_one_bad_byte_does_not_garble_utf8(tmp_path):
+    with pytest.raises(DataError, match="bad bytes in the line 'caf"):
+        read(
+            tmp_path,
+            delimited([(f"it’s {t}", x) for t, x in PLAIN]).encode() + b"caf\xe9,positive\n",
+        )
+
+
+@pytest.mark.parametrize(
+    ("cells", "labels"),
+    [
+        (["['joy', 'a, b']", '["joy"]', "[]"], [["joy", "a, b"], ["joy"], []]),
+        (["1,2", "1,20", "3"], [["1", "2"], ["1", "20"], ["3"]]),
+        (["−1", "-1", "1"], ["-1", "-1", "1"]),
+    ],
+)
+def test_lists_and_signs_in_label_cells(tmp_path, cells, labels):
+    assert [x for _, x in read(tmp_path, delimited(zip(TEXTS, cells, strict=False)))] == labels
+
+
+def test_a_repeated_header_is_no_class(tmp_path):
+    assert {x for _, x in read(tmp_path, delimited(PLAIN) * 2)} == {"negative", "positive", None}

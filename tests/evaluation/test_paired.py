@@ -42,6 +42,13 @@ def test_with_one_seed_the_bootstrap_error_is_that_of_paired_rows():
     assert found.error == pytest.approx(stats.sem(correct[0, 0] * 1.0 - correct[1, 0]), rel=0.05)
 
 
+def test_one_big_group_is_not_outvoted_by_many_small_ones():
+    assert paired.clustered_mcnemar(np.array([1] * 10 + [-50])) > 0.5
+    assert paired.clustered_mcnemar(np.array([1] * 12 + [-1] * 3)) == pytest.approx(
+        mcnemar(12, 3), abs=0.015
+    )
+
+
 def cross_validate(rng, advantage):
     """Two nearest-mean classifiers, each with its own half of the features."""
     labels = np.arange(200) % 2

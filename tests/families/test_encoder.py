@@ -32,14 +32,24 @@ def test_a_long_text_is_read_to_its_end(tiny_encoder):
 
 
 def test_fine_tuning_changes_the_transformer(tiny_encoder, tmp_path):
-    overtone.train(*reviews(), "encoder", encoder=str(tiny_encoder), fine_tune=True, lr=0.003).save(
-        tmp_path / "m"
-    )
-    model, name = overtone.load(tmp_path / "m"), "encoder.weights.embeddings.word_embeddings.weight"
+    overtone.train(
+        *reviews(), "encoder", encoder=str(tiny_encoder), fine_tune=True, lr=0.002, epochs=12
+    ).save(tmp_path / "m")
+    model, name = overtone.load(tmp_path / "m"), "encoder.weights.embeddings.LayerNorm.weight"
     assert overtone.evaluate(model, *reviews(100, seed=1)).accuracy > 0.95
     assert not np.array_equal(
         model.pipeline.parts[0].tensors[name], Encoder.from_hub(str(tiny_encoder)).tensors()[name]
     )
+
+    words = "encoder.weights.embeddings.word_embeddings.weight"  # would show which words were seen
+    assert np.array_equal(
+        model.pipeline.parts[0].tensors[words], Encoder.from_hub(str(tiny_encoder)).tensors()[words]
+    )
+
+
+def test_hybrid_takes_contextual_vectors(tiny_encoder):
+    model = overtone.train(*reviews(), vectors=f"contextual:{tiny_encoder}", filters=8, epochs=1)
+    assert model.predict(["so awful"]) == ["negative"]
 
 
 def test_a_study_pays_for_each_text_once(tiny_encoder, monkeypatch):

@@ -157,7 +157,7 @@ def test_contextual_outputs_are_computed_once_and_capped(
         )
 
     model, test = train(reviews()), reviews(60, seed=1)
-    assert "min, and" in caplog.text
+    assert "once: about" in caplog.text
     assert overtone.evaluate(model, *test).accuracy > 0.75
     model.save(tmp_path / "m.ovt")
     afresh = overtone.load(tmp_path / "m.ovt").predict_proba(reviews()[0])

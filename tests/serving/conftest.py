@@ -19,9 +19,8 @@ def start(model_file):
             command, env=os.environ | environment, stderr=subprocess.PIPE, text=True
         ) as process:
             try:
-                with httpx.Client(
-                    base_url=process.stderr.readline().split()[-1], timeout=60
-                ) as client:
+                said = next(line for line in process.stderr if not line.startswith("Compiling"))
+                with httpx.Client(base_url=said.split()[-1], timeout=60) as client:
                     for _ in range(1200):
                         with contextlib.suppress(httpx.ConnectError):
                             client.get("/health").raise_for_status()

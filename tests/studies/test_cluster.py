@@ -62,7 +62,10 @@ def cluster(tmp_path):
         assert sum(worker.poll() is not None for worker in workers.values()) == 1
 
 
-def test_a_study(run, tmp_path, model, cluster):
+def test_a_study(run, tmp_path, model, cluster, monkeypatch):
+    (tmp_path / "here/own").mkdir(parents=True)  # the workers, in another folder, cannot see it
+    monkeypatch.chdir(tmp_path / "here")
+    Path("own/v.txt").write_text("great 1 0 0 0 0 0 0 1\nawful 0 1 0 0 0 0 0 1\n")
     with Client(cluster, set_as_default=False) as client:
         assert client.submit(model.predict, ["great"]).result() == ["positive"]
     pl.DataFrame(reviews(400, noise=0.3), ["text", "label"], orient="col").write_csv(
@@ -74,7 +77,7 @@ def test_a_study(run, tmp_path, model, cluster):
         "--vary",
         "model=cnn,hybrid",
         "--set",
-        "vectors=random",
+        "vectors=own/v.txt",
         "--set",
         "dim=8",
         "--repeats",

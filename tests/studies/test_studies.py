@@ -152,3 +152,10 @@ def test_a_model_travels_as_its_file(model):
     assert np.array_equal(
         pickle.loads(pickle.dumps(model)).predict_proba(NOISY[0]), model.predict_proba(NOISY[0])
     )
+
+
+def test_few_test_rows_give_wide_intervals_even_when_all_are_right():
+    found = overtone.compare(*reviews(200), ["ngram", "svm"], test=reviews(20, seed=5), threads=1)
+    assert found.models["accuracy"].min() == 1
+    assert found.models["low"].max() < 0.85
+    assert float(found.verdict.split()[-2]) > 10  # points that could have been detected

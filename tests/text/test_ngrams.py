@@ -18,11 +18,13 @@ def grams(text, order):
 @pytest.mark.parametrize("once", [True, False])
 def test_features_are_the_words_and_the_ngrams_of_two_texts(order, once):
     rng = np.random.default_rng(order)
-    texts = [rng.integers(1, 7, rng.integers(0, 15)).tolist() for _ in range(60)]
+    texts = [
+        rng.choice([1, 2, 3, 5000, 70_000, 70_001], rng.integers(0, 15)).tolist() for _ in range(60)
+    ]
     tokens = Tokens(
         np.concatenate(texts).astype(np.uint32), offsets_of(np.array([*map(len, texts)]))
     )
-    ngrams = Ngrams.common(tokens, order, words=7, most=10**6, threads=2)
+    ngrams = Ngrams.common(tokens, order, words=70_002, most=10**6, threads=2)
     found = ngrams.features(tokens, once)
 
     texts_with = Counter(gram for text in texts for gram in set(grams(text, order)))

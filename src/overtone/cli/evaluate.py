@@ -9,6 +9,7 @@ from overtone.cli import options
 from overtone.cli.figures import print_confusion, print_headline
 from overtone.cli.files import Requested, reads_files
 from overtone.cli.terminal import print_table
+from overtone.errors import DataError
 
 if TYPE_CHECKING:
     from overtone.evaluation.metrics import Metrics
@@ -29,6 +30,7 @@ def evaluate(
 ) -> None:
     """Measure a model on labelled texts."""
     import overtone
+    from overtone.data.labels import label_key
     from overtone.data.output import check_outputs
     from overtone.data.reading import read_file
     from overtone.evaluation.metrics import measure
@@ -40,7 +42,22 @@ def evaluate(
     outcome = outcome_of(loaded, examples)
     metrics = measure(outcome)
     warn_of_unseen(metrics)
-    rematch = Rematch.of(outcome, outcome_of(old, examples)) if old else None
+    rematch = None
+    if old:
+        theirs, rules = examples, old.info.data.origin
+        if (rules.stars, rules.renames) != (examples.origin.stars, examples.origin.renames):
+            like = replace(examples.origin, stars=rules.stars, renames=rules.renames)
+            theirs = read_file(data, replace(request(), like=like)).examples.usable()
+        before = outcome_of(old, theirs)
+        if theirs.texts != examples.texts or len(set(map(label_key, theirs.labels))) != len(
+            set(map(label_key, examples.labels))
+        ):
+            raise DataError(
+                "The two models fold or drop labels differently, so they do different tasks. Give "
+                "--stars and --map to suit both."
+            )
+        warn_of_unseen(measure(before))
+        rematch = Rematch.of(outcome, before)
     if json:
         print(
             dumps(

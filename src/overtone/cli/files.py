@@ -42,6 +42,9 @@ def _request(
     encoding: Annotated[str | None, Option(metavar="NAME", help="Such as utf-8 or cp1252.")] = None,
     delimiter: Annotated[str | None, Option(metavar="CHAR", help='Such as ";" or tab.')] = None,
     sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of an xlsx file.")] = None,
+    header: Annotated[
+        int | None, Option(metavar="ROW", help="The header's row; 0 for none.")
+    ] = None,
 ) -> "Request":
     from overtone.data.label_rules import LabelRules
     from overtone.data.opening import Overrides
@@ -53,7 +56,7 @@ def _request(
         for part in (item.split(",") if item.count("=") > 1 else [item])
     ]
     rules = LabelRules(stars, pairs(listed, "--map"))
-    return Request(text or (), label, group, rules, Overrides(encoding, delimiter, sheet))
+    return Request(text or (), label, group, rules, Overrides(encoding, delimiter, sheet, header))
 
 
 Requested = Callable[[], "Request"]  # made on demand, because it imports the readers

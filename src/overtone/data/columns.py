@@ -134,6 +134,13 @@ class Columns:
 
 def joined_texts(table: Table, rows: pl.DataFrame, columns: Sequence[str]) -> list[str]:
     """Each row's text: its cells in these columns, a line for each."""
+    for name in columns:
+        nested = name in table.mixed and rows[name].str.starts_with("{").any()
+        if nested or rows[name].dtype == pl.Struct:
+            raise DataError(
+                f'"{name}" in {table.name} holds records, not texts. Move the text to the top '
+                "level."
+            )
     cells = [table.strings(rows[name]) for name in columns]
     joined = (
         cells[0]

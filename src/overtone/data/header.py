@@ -2,16 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from overtone.data.labels import label_key
-from overtone.data.names import LABEL_WORDS, TEXT_WORDS, is_called, plain
+from overtone.data.names import LABEL_WORDS, TEXT_WORDS, is_called, is_made_of, plain
+from overtone.errors import DataError
 
 SAMPLE_ROWS = 1000
 _TOP = 30  # rows in which a header is looked for
 _NUMERIC = re.compile(r"[+-]?[\d.,:/ T-]*\d%?")
+_WORDS = TEXT_WORDS | LABEL_WORDS | {"id"}
 Row = Sequence[str]
+Kind = frozenset[str] | bool
 
 
 @dataclass(frozen=True)
@@ -21,8 +24,14 @@ class Layout:
     width: int
 
 
-def find_layout(rows: Sequence[Row], expected: Collection[str]) -> Layout:
-    """rows: the first of the grid. expected: column names that the user or the model gave."""
+FindLayout = Callable[[Sequence[Row]], Layout]
+
+
+def find_layout(rows: Sequence[Row], expected: Collection[str], told: int | None) -> Layout:
+    """rows: the first of the grid. expected: column names that the user or the model gave.
+
+    told: the header's row counting from 1, or 0 for none, if the user has said.
+    """
     rows = [[cell.strip() for cell in row] for row in rows]
     if rows and rows[0] and rows[0][0].lower().startswith("sep="):  # a hint for Excel, not a row
         rows[0] = []
@@ -31,31 +40,50 @@ def find_layout(rows: Sequence[Row], expected: Collection[str]) -> Layout:
         return Layout(None, 0, 1)
     body = filled[min(_TOP, len(filled) // 3) :]
     width = Counter(map(len, body)).most_common(1)[0][0]
-    header = _named_header(rows, body, {plain(name) for name in expected})
-    if header is not None:
-        return Layout(header, header + 1, len(rows[header]))
-
     kinds = [column_kind([row[c] for row in filled if len(row) > c]) for c in range(width)]
-    least = min(2, Counter(sum(map(bool, row)) for row in body).most_common(1)[0][0])
-    first = 0
-    for number, row in enumerate(rows[:_TOP]):
-        # A data row has a number where the others have numbers, and a value that they repeat.
-        fits = [
-            fits_kind(cell, kind) for cell, kind in zip(row, kinds, strict=False) if cell and kind
-        ]
-        full = sum(map(bool, row)) >= least
-        if full and len(row) >= width and (any(fits) or not fits or max(map(len, row)) > 60):
-            break
-        if full and len(row) >= width:
-            header = number
-        if full or len(row) < width or not any(row):
-            first = number + 1
+    least = min(2, max(sum(map(bool, row)) for row in body))
+    full = [number for number, row in enumerate(rows[:_TOP]) if sum(map(bool, row)) >= least]
+    if told is not None:
+        if not 0 <= told <= len(rows):
+            raise DataError(f"There is no row {told} to be the header. Give --header 0 for none.")
+        header, first = told - 1 if told else None, 0
     else:
-        return Layout(None, 0, width)
-    return Layout(None, first, width) if header is None else Layout(header, header + 1, width)
+        header = _named_header(
+            rows, full[:1] if least == 1 else full, kinds, {plain(n) for n in expected}
+        )
+        first = next((n for n in full if len(rows[n]) >= width and not _heads(rows[n], kinds)), 0)
+        if header is None:
+            header = next((n for n in reversed(full) if n < first and len(rows[n]) >= width), None)
+    if header is None:
+        # A row above the data is a title only if something sets it apart.
+        gaps = [n + 1 for n, row in enumerate(rows[:first]) if len(row) < width or not any(row)]
+        return Layout(None, max(gaps, default=0), width)
+    # Some exports end every row of data, but not the header, with a separator.
+    spare = all(not any(row[len(rows[header]) :]) for row in body if len(row) == width)
+    return Layout(header, header + 1, max(len(rows[header]), width * (spare and len(body) > 1)))
 
 
-def column_kind(cells: Sequence[str]) -> frozenset[str] | bool:
+def _heads(row: Row, kinds: Sequence[Kind]) -> bool:
+    """Whether a row with no name that we know is unlike the data, in the way of a header."""
+    if list(row) == [str(number) for number in range(len(row))] and not all(kinds):
+        return True  # as pandas names columns
+    misfits = _misfits(row, kinds)
+    if not misfits:
+        return False
+    # A sentence beside a word that occurs once is a text with a rare label, unless it asks.
+    sentence = any(
+        len(cell.split()) > 2 and cell[-1] not in "?:" and "?" not in cell for cell in row
+    )
+    return not sentence or (True in misfits and max(len(cell.split()) for cell in row) <= 5)
+
+
+def _misfits(row: Row, kinds: Sequence[Kind]) -> list[Kind] | None:
+    """The kinds of the columns that the row's cells do not fit; None if any cell does fit."""
+    typed = [(cell, kind) for cell, kind in zip(row, kinds, strict=False) if cell and kind]
+    return None if any(fits_kind(*pair) for pair in typed) else [kind for _, kind in typed]
+
+
+def column_kind(cells: Sequence[str]) -> Kind:
     """The values that repeat if it holds categories; True if numbers; False if anything else."""
     cells = [cell for cell in cells if cell.strip()]
     if cells and sum(bool(_NUMERIC.fullmatch(cell.strip())) for cell in cells) >= 0.6 * len(cells):
@@ -65,37 +93,32 @@ def column_kind(cells: Sequence[str]) -> frozenset[str] | bool:
     return repeated if sum(counts[value] for value in repeated) >= 0.6 * len(cells) > 0 else False
 
 
-def fits_kind(cell: str, kind: frozenset[str] | bool) -> bool:
-    return bool(_NUMERIC.fullmatch(cell)) if isinstance(kind, bool) else label_key(cell) in kind
+def fits_kind(cell: str, kind: Kind) -> bool:
+    if isinstance(kind, bool):
+        return bool(_NUMERIC.fullmatch(cell.strip()))
+    return any(label_key(part) in kind for part in [cell, *cell.split("|")])
 
 
-def _named_header(rows: Sequence[Row], body: Sequence[Row], expected: set[str]) -> int | None:
-    """The row with the most names that we know. A word that its column repeats is no name."""
-    words = TEXT_WORDS | LABEL_WORDS
-    least = min(2, max(sum(map(bool, row)) for row in body))
-    best, best_score = None, 0
-    for number, row in enumerate(rows[:_TOP]):
-        if sum(map(bool, row)) < least and len(row) != len(body[0]):
-            continue
-        below = rows[number + 1 :]
-        recurs = [
-            any(len(other) > c and other[c] == cell and other != row for other in below)
-            if cell
-            else False
-            for c, cell in enumerate(row)
-        ]
-        score = sum(
-            3
-            if plain(cell) in expected or plain(cell) in words
-            else is_called(cell, words) * (least > 1)
-            for cell, again in zip(row, recurs, strict=True)
-            if cell and not again
+def _named_header(
+    rows: Sequence[Row], numbers: Sequence[int], kinds: Sequence[Kind], expected: set[str]
+) -> int | None:
+    """Of these rows, the likeliest header among those with a name that we know."""
+    known = expected | _WORDS
+    ranked = []
+    for number in numbers:
+        row, misfits = rows[number], _misfits(rows[number], kinds)
+        exact = sum(plain(cell) in known or is_made_of(cell, _WORDS) for cell in row)
+        named = (
+            exact + sum(is_called(cell, _WORDS) and plain(cell) not in known for cell in row) / 4
         )
-        if any(recurs) and score < 3 and (len(row) > 1 or best is not None):
-            break  # the data has begun
-        numeric = any(_NUMERIC.fullmatch(cell) for cell in row)
-        if score > best_score and (score >= 3 or not numeric) and sum(map(bool, row)) >= least:
-            best, best_score = number, score
-        if least == 1 and any(row):
-            break  # with one column there is no telling a title from a text
-    return best
+        # "No comment" and "Feedback" can be texts. Only two sure names outweigh looking like data.
+        below_data = number - 1 in numbers and len(rows[number - 1]) == len(row)
+        unsure = not misfits and (below_data or not exact)
+        if exact >= 2 or (
+            named
+            and not unsure
+            and (misfits is not None or (number == numbers[0] == 0 and len(rows) < 6))
+        ):
+            above_data = number + 1 == len(rows) or any(rows[number + 1])
+            ranked.append((len(row) == len(kinds), min(named, 2), above_data, -number))
+    return -max(ranked)[-1] if ranked else None

@@ -12,6 +12,9 @@ from overtone.errors import DataError, suggest
 
 _MOODS = ("negative", "neutral", "positive")
 _RATING = re.compile(r"(\d(?:[.,]\d+)?)(?: ?(?:/|out of|of) ?5)?(?: ?[^\W\d]+| ?[★⭐*])?")
+_NUMBERS = re.compile(r"\d+(, ?\d+)+")
+_DECIMAL = re.compile(r"\d+,(0+|50?|25|75)")
+_ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s,'"][^,]*)""")
 _NOT_A_NUMBER = {"na", "n/a", "#n/a", "nan", "null", "none", "-", "?"}
 
 
@@ -29,7 +32,10 @@ def read_labels(cells: list[Any], rules: LabelRules, remembered: bool) -> list[A
     rows = [_hashable(cell) for cell in cells]
     counts = Counter(rows)
     alone = {label_key(cell) for cell in counts if isinstance(cell, str)}
-    parts = {cell: _parts(cell, alone) for cell in counts}
+    # "4,5" is a rating, but not in a column that also has "3,10" or "1,2,7".
+    commas = [cell for cell in counts if isinstance(cell, str) and _NUMBERS.fullmatch(cell)]
+    listed_numbers = not rules.stars and not all(map(_DECIMAL.fullmatch, commas))
+    parts = {cell: _parts(cell, alone, listed_numbers) for cell in counts}
     spellings: Counter[Any] = Counter()
     for cell, count in counts.items():
         spellings.update(dict.fromkeys(parts[cell], count))
@@ -45,6 +51,8 @@ def read_labels(cells: list[Any], rules: LabelRules, remembered: bool) -> list[A
 
 def _hashable(cell: Any) -> Hashable:
     if isinstance(cell, dict):  # spaCy's cats
+        if len(cell) == 1 and not next(iter(cell.values())):  # how it writes a binary task
+            return f"not {next(iter(cell))}"
         return tuple(
             name for name, share in cell.items() if isinstance(share, int | float) and share >= 0.5
         )
@@ -57,10 +65,14 @@ def _hashable(cell: Any) -> Hashable:
     return None if is_missing(cell) else cell if isinstance(cell, str | int | float) else str(cell)
 
 
-def _parts(cell: Any, alone: set[str]) -> Iterable[Any]:
+def _parts(cell: Any, alone: set[str], listed_numbers: bool) -> Iterable[Any]:
     """ "a|b" is two labels. So are "a, b" and "a; b", if a and b also stand alone in the column."""
     if not isinstance(cell, str):
         return () if cell is None else cell if isinstance(cell, tuple) else (cell,)
+    if cell.startswith("[") and cell.endswith("]"):  # a list, as pandas writes it
+        return ["".join(quotings).strip() for quotings in _ITEM.findall(cell[1:-1])]
+    if listed_numbers and _NUMBERS.fullmatch(cell):
+        return re.findall(r"\d+", cell)
     listed = re.split("[,;]", cell)
     if "|" in cell or is_number(label_key(cell)) or not all(label_key(p) in alone for p in listed):
         listed = cell.split("|")

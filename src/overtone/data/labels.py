@@ -3,6 +3,7 @@
 import itertools
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
@@ -20,7 +21,7 @@ _NUMBER = re.compile(r"[+-]?(0|[1-9][0-9]{0,30})([.,][0-9]{1,30})?(e[+-][0-9]{2}
 def label_key(label: Any) -> str:
     """One spelling for all that mean the same: "Positive" and "positive "; 1, "1.0" and "1,0"."""
     text = " ".join(unicodedata.normalize("NFKC", str(label)).split()).casefold()
-    text = text.rstrip(".") or text
+    text = (text.rstrip(".") or text).replace("−", "-")
     return (
         f"{Decimal(text.replace(',', '.')).normalize() + 0:f}" if _NUMBER.fullmatch(text) else text
     )
@@ -42,10 +43,8 @@ def find_classes(labels: Sequence[Any]) -> list[Any]:
     """The distinct labels in order: numbers by value, the rest by spelling."""
     several = has_several(labels)
     try:
-        found = dict.fromkeys(
-            itertools.chain.from_iterable(map(_listed, labels)) if several else labels
-        )
-        distinct = [x.item() if isinstance(x, np.generic) else x for x in found]
+        found = Counter(itertools.chain.from_iterable(map(_listed, labels)) if several else labels)
+        distinct = [x.item() if isinstance(x, np.generic) else x for x, _ in found.most_common()]
     except TypeError:
         raise DataError(
             "A row's label must be a string, a number, a bool or a list of those."
@@ -55,6 +54,10 @@ def find_classes(labels: Sequence[Any]) -> list[Any]:
             raise DataError(
                 f"The label {label!r:.40} is not a string, a number or a bool. Convert it."
             )
+    if not distinct:
+        raise DataError("Every row's list of labels is empty. Training needs at least two classes.")
+    if len(distinct) <= 10 * MAX_CLASSES:  # the commonest spelling names a class
+        distinct = list({label_key(label): label for label in reversed(distinct)}.values())
     if len(distinct) > MAX_CLASSES or len(distinct) > max(20, (0.8 + several) * len(labels)):
         raise DataError(
             f"There are {len(distinct):,} different labels in {len(labels):,} rows, so they look "

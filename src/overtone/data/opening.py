@@ -1,5 +1,6 @@
 """From a path to a Table: telling the kinds of file apart by what is in them."""
 
+import functools
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ from overtone.data.formats.json import is_json, read_json
 from overtone.data.formats.lines import is_fasttext, read_fasttext, read_lines
 from overtone.data.formats.parquet import read_parquet
 from overtone.data.formats.xlsx import read_xlsx
+from overtone.data.header import find_layout
 from overtone.data.source import Source
 from overtone.data.table import Table
 from overtone.errors import DataError
@@ -20,6 +22,7 @@ class Overrides:
     encoding: str | None = None
     delimiter: str | None = None
     sheet: str | None = None
+    header: int | None = None  # its row, counting from 1; 0 for none
 
     def __post_init__(self) -> None:
         try:
@@ -34,9 +37,10 @@ def open_table(path: Path, overrides: Overrides, expected: Collection[str] = ())
     """path: a file, a folder, or "-". expected: names that help to find the header."""
     if path.is_dir():
         return read_folder(path, overrides.encoding)
+    layout_of = functools.partial(find_layout, expected=expected, told=overrides.header)
     source = Source(path, overrides.encoding)
     if source.head.startswith(b"PK\x03\x04"):
-        return read_xlsx(source, overrides.sheet, expected)
+        return read_xlsx(source, overrides.sheet, layout_of)
     if source.head.startswith(b"PAR1") and not source.head[4:5].isalnum():
         return read_parquet(source)
     if source.head.startswith(b"\xd0\xcf\x11\xe0"):
@@ -51,4 +55,4 @@ def open_table(path: Path, overrides: Overrides, expected: Collection[str] = ())
             return read_json(source, start)
         if is_fasttext(start):
             return read_fasttext(source)
-    return read_delimited(source, start, overrides.delimiter, expected) or read_lines(source)
+    return read_delimited(source, start, overrides.delimiter, layout_of) or read_lines(source)

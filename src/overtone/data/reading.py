@@ -61,6 +61,7 @@ def read(
     encoding: str | None = None,
     delimiter: str | None = None,
     sheet: str | None = None,
+    header: int | None = None,
 ) -> Examples:
     """Read a file or folder as the commands do. Each keyword is the flag of that name.
 
@@ -70,7 +71,7 @@ def read(
         stars, {str(old): "" if new is None else str(new) for old, new in (map or {}).items()}
     )
     texts = [text] if isinstance(text, str) else text
-    request = Request(texts, label, group, rules, Overrides(encoding, delimiter, sheet))
+    request = Request(texts, label, group, rules, Overrides(encoding, delimiter, sheet, header))
     return read_file(Path(path), request, labelled=False).examples
 
 
@@ -96,15 +97,25 @@ def read_file(path: Path, request: Request, labelled: bool = True) -> Reading:
         raise DataError(f'"{label}" cannot be both the text and the label. Choose another for one.')
     announce(table, texts, label)
 
-    remembered = request.rules == LabelRules()
-    rules = LabelRules(like.stars, like.renames) if remembered else request.rules
+    rules = LabelRules(request.rules.stars or like.stars, request.rules.renames or like.renames)
+    # Made-up names such as column_2 mean the same in the next file only if the user chose them.
     named = table.header is not None or table.detected["format"] in ("json", "jsonl")
-    examples = Examples(
-        joined_texts(table, rows, texts),
-        read_labels(table.values(rows[label]), rules, remembered) if label else [None] * len(rows),
-        table.strings(rows[group]).str.strip_chars().to_list() if group else None,
-        Origin(texts if named else [], label if named else None, rules.stars, dict(rules.renames)),
+    origin = Origin(
+        texts if named or request.text else [],
+        label if named or request.label else None,
+        rules.stars,
+        dict(rules.renames),
     )
+    joined, labels = joined_texts(table, rows, texts), [None] * len(rows)
+    if label:
+        heading = "\n".join(texts)  # exports that were joined end to end repeat their header
+        cells = [
+            None if text == heading and cell == label else cell
+            for text, cell in zip(joined, table.values(rows[label]), strict=True)
+        ]
+        labels = read_labels(cells, rules, remembered=not request.rules.renames)
+    groups = table.strings(rows[group]).str.strip_chars().to_list() if group else None
+    examples = Examples(joined, labels, groups, origin)
     return Reading(table, rows, numbers, texts, label, examples)
 
 

@@ -106,6 +106,14 @@ def find_encoding(blocks: Iterable[bytes], name: str) -> str:
         raise DataError(
             f"{name} is not text, xlsx or Parquet. Save it as one of those, or give --encoding."
         )
+    lines = [line for line in bytes(sample).splitlines() if not line.isascii()]
+    bad = [line for line in lines if line.decode(errors="ignore").encode() != line]
+    if 0 < len(bad) < len(lines) / 3 and not found.lower().startswith("utf"):
+        # It passes for a legacy encoding, which would garble all the sound lines unseen.
+        raise DataError(
+            f"{name} is UTF-8 except for bad bytes in the line "
+            f"{bad[0][:80].decode(errors='replace')!r}. Mend it there, or give --encoding."
+        )
     return found
 
 

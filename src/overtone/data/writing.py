@@ -18,7 +18,7 @@ from overtone.progress import log
 
 XLSX_ROWS, XLSX_COLUMNS, XLSX_CELL = 1_048_576, 16_384, 32_767
 _FORMULA = r"^\s*[=+\-@]"
-_NUMBER = r"^\s*[+-](\d[\d.,]*|[.,]\d+)([eE][+-]?\d+)?%?\s*$"
+_NUMBER = r"^\s*([+-](\d[\d.,]*|[.,]\d+)([eE][+-]?\d+)?%?|[+-]+)\s*$"  # or bare signs
 _MENTION = r"^\s*@\w+([\s,:;.!?'’]|$)"
 _CALL = r"[=|]|\w\("  # what a formula needs before it can do anything
 

@@ -78,7 +78,7 @@ def measure(outcome: Outcome) -> Metrics:
         belongs, confusion = truth[:, :known], np.empty(0, int)
         of_truth = np.where(belongs, probabilities, 1 - probabilities)
     areas = [
-        _roc_auc(belongs[:, c], probabilities[:, c]) for c in range(known) if 0 < support[c] < rows
+        roc_auc(belongs[:, c], probabilities[:, c]) for c in range(known) if 0 < support[c] < rows
     ]
     worth = effective_rows(correct, outcome.units)
     bins = (confidence * _CALIBRATION_BINS).astype(int).clip(max=_CALIBRATION_BINS - 1)
@@ -134,7 +134,7 @@ def _band(confidence: float, correct: Array) -> Band:
     return Band(confidence=confidence, accuracy=correct.mean(), rows=len(correct))
 
 
-def _roc_auc(positive: Array, scores: Array) -> float:
+def roc_auc(positive: Array, scores: Array) -> float:
     """The chance that a positive row outscores a negative one, ties counting half."""
     negatives, positives = np.sort(scores[~positive]), scores[positive]
     below = negatives.searchsorted(positives, "left") + negatives.searchsorted(positives, "right")

@@ -45,7 +45,12 @@ class Estimate:
 
 
 class Evidence(Protocol):
-    method: str
+    @property
+    def method(self) -> str: ...
+
+    @property
+    def rows(self) -> int:
+        """How many independent ones there are. No figure is known more finely than one."""
 
     def contrast(self, weights: Array) -> Estimate: ...
 
@@ -62,9 +67,8 @@ class FoldEvidence:
     def contrast(self, weights: Array) -> Estimate:
         values = weights @ self.scores
         variance = values.var(ddof=1) * (1 / len(values) + 1 / (self.folds - 1))
-        # A few folds can agree exactly by chance, but no figure is known more finely than one row.
         return Estimate(
-            float(values.mean()), max(math.sqrt(variance), 0.5 / self.rows), len(values) - 1
+            float(values.mean()), max(math.sqrt(variance), 1 / self.rows), len(values) - 1
         )
 
 
@@ -79,6 +83,7 @@ class TestSetEvidence:
         self.by_seed = correct.mean(axis=2)
         units = np.unique(units, return_inverse=True)[1]
         sizes = np.bincount(units)
+        self.rows = len(sizes)
         hits = np.array(
             [np.bincount(units, row) for row in correct.reshape(candidates * seeds, -1)]
         )
@@ -100,7 +105,11 @@ class TestSetEvidence:
             shares = weights**2 * self.by_seed.var(axis=1, ddof=1) / seeds
             doubt = (shares**2).sum() / (seeds - 1)
             freedom = min(freedom, max(variance**2 / max(doubt, 1e-30), seeds - 1))
-        return Estimate(float(weights @ self.by_seed.mean(axis=1)), math.sqrt(variance), freedom)
+        return Estimate(
+            float(weights @ self.by_seed.mean(axis=1)),
+            max(math.sqrt(variance), 1 / self.rows),
+            freedom,
+        )
 
 
 def holm(p_values: list[float]) -> list[float]:
@@ -116,3 +125,11 @@ def mcnemar(only_first: int, only_second: int) -> float:
     """The exact two-sided p, from the rows that just one of two fixed models gets right."""
     fewer, both = min(only_first, only_second), only_first + only_second
     return min(1.0, 2 * float(special.bdtr(fewer, both, 0.5))) if both else 1.0
+
+
+def clustered_mcnemar(leads: Array) -> float:
+    """leads: for each group, by how many rows the first model is ahead. Their signs are flipped."""
+    leads = leads[leads != 0]
+    random = np.random.default_rng(0)
+    flipped = (random.choice((-1, 1), len(leads)) @ leads for _ in range(_DRAWS))
+    return (1 + sum(abs(total) >= abs(leads.sum()) for total in flipped)) / (1 + _DRAWS)

@@ -30,10 +30,6 @@ class Settings(neural.Settings):
             shortest = max(self.widths or (4,)) + self.pool_size - 1
             if not shortest <= (self.max_length or 0) <= 10_000:
                 raise ValueError(f"Local pooling needs a max_length from {shortest} to 10,000.")
-            if self.vectors.startswith(neural.CONTEXTUAL):
-                raise ValueError(
-                    "Local pooling cannot take contextual vectors, which are never cut."
-                )
         return self
 
     def defaults_for(self, shape: Shape) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from overtone.families import settings as common
 from overtone.families.job import Job, Shape
 from overtone.families.settings import adaptive
 from overtone.kernels.jit import Array
-from overtone.text.ngrams import MAX_ORDER, Ngrams
+from overtone.text.ngrams import MAX_ORDER, MAX_WORDS, Ngrams
 from overtone.text.tokens import Tokens
 from overtone.text.vocabulary import Vocabulary
 
@@ -39,7 +39,7 @@ def features_of(
 ) -> tuple[Vocabulary, Ngrams, Tokens]:
     job.progress.begin("Counting n-grams")
     corpus = job.train.corpus
-    vocabulary = Vocabulary.of(corpus.common_words(settings.vocab_size), stems)
+    vocabulary = Vocabulary.of(corpus.common_words(settings.vocab_size)[:MAX_WORDS], stems)
     tokens = corpus.encode(vocabulary)
     distinct = tokens.take(corpus.distinct_rows())
     ngrams = Ngrams.common(

@@ -4,13 +4,14 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from pydantic import model_validator
 
 from overtone.data.targets import Targets
 from overtone.errors import SettingError, needs
 from overtone.evaluation.history import Epoch
 from overtone.families import counting, neural
 from overtone.families.job import Fit, Job, Shape
-from overtone.families.settings import setting
+from overtone.families.settings import adaptive, setting
 from overtone.kernels.jit import Array
 from overtone.runtime.architecture import Architecture
 from overtone.text.pretrained import hub_file
@@ -31,13 +32,24 @@ class Settings(neural.LoopSettings):
         3.0, "How closely the head fits the frozen outputs: less is smoother", gt=0, le=1e6
     )
 
-    def defaults_for(self, shape: Shape) -> dict[str, Any]:
-        own = {"epochs": 3, "batch_size": 16, "lr": 5e-5, "dropout": 0.1}
-        return super().defaults_for(shape) | own
+    refit: bool = adaptive(
+        "After measuring, train again on every row; by default, unless fine-tuning"
+    )
 
-    def suited_to(self, shape: Shape) -> Self:
-        slow = self.fine_tune and "refit" not in self.model_fields_set
-        return super().suited_to(shape).model_copy(update={"refit": False} if slow else {})
+    @model_validator(mode="after")
+    def _check_text(self) -> Self:
+        self.refuse_text_settings()
+        return self
+
+    def defaults_for(self, shape: Shape) -> dict[str, Any]:
+        own = {
+            "epochs": 3,
+            "batch_size": 16,
+            "lr": 5e-5,
+            "dropout": 0.1,
+            "refit": not self.fine_tune,
+        }
+        return super().defaults_for(shape) | own
 
     def seconds(self, shape: Shape) -> float:
         return 2 + 4e-4 * self.tokens_read(shape) * (6 * self.epochs if self.fine_tune else 0.1)
@@ -74,6 +86,8 @@ def fit(job: Job, settings: Settings) -> Fit:
     )
     with seeded_torch(job.seed, job.threads):
         encoder = Encoder.from_hub(settings.encoder).to(device)
+        # A word's own vector would move only if some text had it, and so give that text away.
+        encoder.model.get_input_embeddings().requires_grad_(False)
         words = Contextual(
             encoder if settings.fine_tune else encoder.frozen(),
             True,

@@ -67,6 +67,8 @@ class Settings(LoopSettings):
     def _check_channels(self) -> Self:
         if self.vectors.startswith(CONTEXTUAL) and self.channels == "both":
             raise ValueError("Contextual vectors are frozen, so channels cannot be both.")
+        if self.vectors.startswith(CONTEXTUAL):
+            self.refuse_text_settings()
         return self
 
     def defaults_for(self, shape: Shape) -> dict[str, Any]:
@@ -76,13 +78,14 @@ class Settings(LoopSettings):
         )
         steps = 750 if long or shape.classes <= 10 else 1500
         fewest = 2 if shape.rows >= 100_000 else 3 if long else 4
-        from_file = self.vectors not in (
-            "pretrained",
-            "random",
-            "word2vec",
-        ) and not self.vectors.startswith(("hf:", CONTEXTUAL))
+        dim = 64 if long else 256
+        if self.vectors not in ("pretrained", "random", "word2vec") and not self.vectors.startswith(
+            CONTEXTUAL
+        ):
+            available = stored_source(self.vectors).dim
+            dim = min(dim, available) if self.vectors.startswith("hf:") else available
         return super().defaults_for(shape) | {
-            "dim": stored_source(self.vectors).dim if from_file else 64 if long else 256,
+            "dim": dim,
             "batch_size": batch_size,
             "epochs": min(max(round(steps * batch_size / shape.rows), fewest), 10),
             "lr": 1.0 if self.optimizer == "adadelta" else 4e-3 if long else 2e-3,
@@ -160,6 +163,8 @@ def train(
     targets = job.train.targets
     if targets.multilabel:  # most labels are absent from most rows: start out knowing that
         network.set_output(np.log(targets.shares + 1e-4) - np.log(1 - targets.shares + 1e-4))
+    if settings.early_stopping != "none" and not job.valid and not job.epochs:
+        log.warning("There are no validation rows to stop early by, so the last epoch is kept.")
     scored = job.valid or (job.watched if settings.early_stopping == "none" else None)
     return train_network(
         network,
@@ -168,7 +173,9 @@ def train(
         Plan(**settings.model_dump(include=set(Plan.__dataclass_fields__)), stop_after=job.epochs),
         job.threads,
         job.progress,
-        Checkpoint(job.checkpoint) if job.checkpoint else None,
+        Checkpoint(job.checkpoint.with_suffix(f".{network.output_weight.device.type}"))
+        if job.checkpoint
+        else None,
     )
 
 

@@ -125,6 +125,13 @@ class Settings(BaseModel):
         """What tells whether a file that the settings name has changed."""
         return []
 
+    def refuse_text_settings(self) -> None:
+        if self.scanner() != Scanner() or self.vocab_size:
+            raise ValueError(
+                "A transformer reads whole texts with its own tokenizer, so the text settings "
+                "cannot change."
+            )
+
     def scanner(self) -> Scanner:
         dropped = () if self.stop_words else STOP_WORDS
         return Scanner(

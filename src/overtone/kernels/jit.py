@@ -14,6 +14,8 @@ from numba.core.caching import FunctionCache
 from numba.core.dispatcher import Dispatcher
 from numpy.typing import NDArray
 
+from overtone.progress import log
+
 Array = NDArray[Any]
 signed: Any = np.int64  # Numba makes floats of sums that mix signed and unsigned 64-bit integers
 Kernel = Callable[..., Any]
@@ -39,11 +41,22 @@ def inline(function: Kernel) -> Kernel:
 class _Cache(FunctionCache):
     """Numba's disk cache, which alone would miss a change to code inlined from another file."""
 
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        found = super().load_overload(signature, context)
+        if found is None:
+            _say_compiling()
+        return found
+
     def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
         imported = self._py_func.__globals__.values()
         files = {Path(inspect.getfile(f.py_func)) for f in imported if isinstance(f, Dispatcher)}
         files.update(Path(__file__).parent.glob("*.py"))
         return (*super()._index_key(signature, codegen), sum(map(_checksum, files)))
+
+
+@functools.cache
+def _say_compiling() -> None:
+    log.info("Compiling kernels for this processor. Later runs start faster.")
 
 
 @functools.cache

@@ -46,13 +46,15 @@ class Rematch(BaseModel):
 
     @classmethod
     def of(cls, new: Outcome, old: Outcome) -> "Rematch":
-        from overtone.evaluation.paired import ALPHA, mcnemar
+        from overtone.evaluation.paired import ALPHA, clustered_mcnemar, mcnemar
 
         lead = new.correct.astype(int) - old.correct
-        if new.units is not None:  # a group casts one vote, for whichever does better on it
-            lead = np.bincount(new.units, lead)
         gained, lost = int((lead > 0).sum()), int((lead < 0).sum())
-        p = mcnemar(gained, lost)
+        p = (
+            mcnemar(gained, lost)
+            if new.units is None
+            else clustered_mcnemar(np.bincount(new.units, lead))
+        )
         return cls(
             accuracy=old.correct.mean(),
             difference=new.correct.mean() - old.correct.mean(),

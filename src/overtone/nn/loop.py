@@ -52,12 +52,16 @@ def seeded_torch(seed: int, threads: int) -> Iterator[None]:
     """PyTorch's seed and thread count belong to the process: borrow them, and give them back."""
     with (
         _TORCH_STATE,
-        torch.random.fork_rng(devices=[]),
+        torch.random.fork_rng(devices=_cuda_in_use()),
         torch.enable_grad(),
         torch_threads(threads),
     ):
         torch.manual_seed(seed)
         yield
+
+
+def _cuda_in_use() -> list[int]:
+    return [torch.cuda.current_device()] if torch.cuda.is_initialized() else []
 
 
 def train_network(
@@ -71,6 +75,7 @@ def train_network(
 ) -> tuple[list[Epoch], int]:
     """Gives every epoch's record, and the number of the epoch whose weights the network keeps."""
     texts, targets = train
+    device = network.output_weight.device
     kind = Optimiser if has_kernels(network.output_weight) else TorchOptimiser
     optimiser = kind(network.parameters(), plan.optimizer, threads)
     steps, epochs = math.ceil(len(texts) / plan.batch_size), plan.stop_after or plan.epochs
@@ -81,6 +86,8 @@ def train_network(
         network.load_state_dict(state["network"])
         optimiser.restore(state["optimiser"])
         torch.set_rng_state(state["random"]["cpu"])
+        if device.type == "cuda":
+            torch.cuda.set_rng_state(state["random"]["cuda"], device)
         best = state.get("best", {})
         log.warning(f"Resuming after epoch {len(history)} of {epochs}.")
     progress.begin("Training the network", (epochs - len(history)) * steps)
@@ -102,6 +109,7 @@ def train_network(
             best = {name: p.detach().clone() for name, p in network.named_parameters()}
         if checkpoint:
             random = {"cpu": torch.get_rng_state()}
+            random |= {"cuda": torch.cuda.get_rng_state(device)} if device.type == "cuda" else {}
             state = {
                 "network": network.state_dict(),
                 "optimiser": optimiser.state(),

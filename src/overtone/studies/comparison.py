@@ -138,7 +138,7 @@ def compare_on(candidates: list[Candidate], setup: Setup) -> Comparison:
             if close
             else ", and ahead of every other beyond noise"
         )
-        smallest = max(gap.detectable(len(gaps)) for gap in gaps[:rivals])
+        smallest = min(1.0, max(gap.detectable(len(gaps)) for gap in gaps[:rivals]))
         verdict += f"; this data could have detected a gap of {100 * smallest:.1f} points"
     return Comparison(f"{verdict}.{experiment.caveat()}", experiment, models.drop("index"), pairs)
 

@@ -45,7 +45,12 @@ def lay_out(
             factor: values[level]
             for (factor, values), level in zip(levels.items(), cell, strict=True)
         }
-        name = ", ".join(f"{factor}={value}" for factor, value in chosen.items())
+        shown = (
+            pair
+            for pair, level in zip(chosen.items(), cell, strict=True)
+            if level or kind != "one-at-a-time"
+        )
+        name = ", ".join(f"{factor}={value}" for factor, value in shown) or "the baseline"
         settings = {"model": model, "train_share": 1} | dict(fixed) | chosen
         share = _share(settings.pop("train_share"))
         candidates.append(Candidate(name, choose(str(settings.pop("model")), settings), share))

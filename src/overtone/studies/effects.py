@@ -95,7 +95,7 @@ class Effects:
         contrast, rows = self.experiment.evidence.contrast, []
         for factor, (name, values) in enumerate(self.design.levels.items()):
             weights = self.level_weights(factor)
-            sizes = {level: _size(values[level]) for level in weights}
+            sizes = {level: _size(name, values[level]) for level in weights}
             if len(weights) > 1 and not np.isnan(list(sizes.values())).any():
                 best = max(weights, key=lambda level: contrast(weights[level]).value)
                 for level in sorted(weights, key=sizes.__getitem__):
@@ -114,9 +114,10 @@ class Effects:
         return pl.DataFrame(rows, schema, orient="row")
 
 
-def _size(value: str) -> float:
+def _size(factor: str, value: str) -> float:
     try:
-        return float("inf" if value == "none" else value)  # as for a limit that is lifted
+        lifted = factor.startswith("max_") or factor == "vocab_size"  # none is then no limit
+        return float(value) if value != "none" else float("inf") if lifted else 0.0
     except ValueError:
         return float("nan")
 

@@ -11,9 +11,11 @@ import polars as pl
 
 from overtone.data.examples import Examples
 from overtone.errors import OvertoneError, SettingError
+from overtone.evaluation.intervals import wilson
 from overtone.evaluation.paired import Evidence, FoldEvidence, TestSetEvidence
 from overtone.kernels.jit import Array
-from overtone.progress import log
+from overtone.progress import log, spoken
+from overtone.studies.luggage import pack
 from overtone.studies.runs import Material, Result, Trial, execute
 from overtone.studies.store import Store
 from overtone.studies.workers import Workers
@@ -88,6 +90,14 @@ class Experiment:
     def majority_rate(self) -> float:
         return fmean(result.metrics.majority_rate for result in self.results[0])
 
+    def interval(self, number: int) -> tuple[float, float]:
+        """Never narrower than the rows alone allow, as it would be near 100%."""
+        accuracy = self.evidence.contrast(self.only(number))
+        ends = np.clip(
+            [*accuracy.interval, *wilson(min(accuracy.value, 1), self.evidence.rows)], 0, 1
+        )
+        return float(ends.min()), float(ends.max())
+
     def method(self) -> str:
         runs, material = len(self.results[0]), self.material
         if not material.test:
@@ -104,7 +114,7 @@ class Experiment:
 
     def caveat(self) -> str:
         """What must be said beside any verdict."""
-        low = self.evidence.contrast(self.only(self.best)).interval[0]
+        low = self.interval(self.best)[0]
         chance = (
             f" Even the best is not shown to beat the majority class ({self.majority_rate:.1%})."
         )
@@ -115,7 +125,7 @@ class Experiment:
         rows = []
         for number, (candidate, runs) in enumerate(zip(self.candidates, self.results, strict=True)):
             accuracy = self.evidence.contrast(self.only(number))
-            low, high = np.clip(accuracy.interval, 0, 1).tolist()
+            low, high = self.interval(number)
             rows.append(
                 {"name": candidate.name, "accuracy": accuracy.value, "low": low, "high": high}
                 | {name: _mean(getattr(run.metrics, name) for run in runs) for name in _AVERAGED}
@@ -160,6 +170,8 @@ def conduct(candidates: list[Candidate], setup: Setup) -> Experiment:
     ]
     found: dict[Trial, Result | str | None] = {t: store.get(t) for runs in trials for t in runs}
     missing = [trial for trial, result in found.items() if result is None]
+    if setup.scheduler:
+        material.files = pack(c.choice.settings for c in candidates)
     _announce(material, missing, len(found), setup)
     progress.begin("Running", len(missing))
     for trial, outcome in Workers(run.threads, setup.scheduler).map(execute, material, missing):
@@ -197,8 +209,7 @@ def _announce(material: Material, missing: list[Trial], total: int, setup: Setup
         else f"on {setup.run.threads} cores"
     )
     seconds /= 1 if setup.scheduler else setup.run.threads
-    span = f"{seconds + 2:.0f} s" if seconds < 90 else f"{seconds / 60:.0f} min"
-    rest = f"Expect roughly {span} {where}." if missing else ""
+    rest = f"Expect roughly {spoken(seconds + 2)} {where}." if missing else ""
     log.warning(f"{total:,} runs, {total - len(missing):,} of them already done. {rest}".strip())
 
 
@@ -209,7 +220,7 @@ def _evidence(material: Material, results: list[list[Result]]) -> Evidence:
             np.array([[run.correct_rows() for run in runs] for runs in results]), test.units
         )
     scores = np.array([[run.metrics.accuracy for run in runs] for runs in results])
-    return FoldEvidence(scores, material.folds, len(material.examples))
+    return FoldEvidence(scores, material.folds, int(material.units.max()) + 1)
 
 
 def _reason(error: Exception) -> str:

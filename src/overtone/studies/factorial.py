@@ -78,11 +78,12 @@ def study_on(design: Design, margin: float, setup: Setup) -> Study:
         f"The highest accuracy is {settings['accuracy'][0]:.1%}, with {settings['name'][0]}."
     ]
     real = pl.col("p_adjusted") < ALPHA
-    unproven = []
+    unproven: list[str] = []
+    untested: list[str] = []
     for factor in design.levels:
         shown = effects.filter(real, factor=factor).sort(pl.col("effect").abs())
         if shown.is_empty():
-            unproven.append(factor)
+            (unproven if len(effects.filter(factor=factor)) > 1 else untested).append(factor)
             continue
         first, row = effects.filter(factor=factor)["value"][0], shown.row(-1, named=True)
         change = (
@@ -90,6 +91,10 @@ def study_on(design: Design, margin: float, setup: Setup) -> Study:
             f"{100 * row['high']:+.1f})"
         )
         sentences.append(f"{factor} matters: {row['value']} against {first} gives {change}.")
+    if untested:
+        sentences.append(
+            f"Too few combinations ran to estimate the effect of {', '.join(untested)}."
+        )
     if unproven:
         sentences.append(f"No effect was shown for {', '.join(unproven)}.")
     for a, b in (

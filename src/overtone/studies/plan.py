@@ -32,7 +32,7 @@ class Plan(BaseModel):
 
 
 def read_plan(path: Path) -> Plan:
-    """Paths in it are taken from its own folder."""
+    """Its data and test paths are taken from its own folder."""
     try:
         plan = Plan.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:

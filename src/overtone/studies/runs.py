@@ -16,6 +16,7 @@ from overtone.errors import DataError
 from overtone.evaluation.history import Epoch
 from overtone.evaluation.metrics import Metrics, measure
 from overtone.kernels.jit import Array
+from overtone.studies.luggage import unpack
 from overtone.text.scanner import Scanner
 from overtone.training.fitting import Run, run_course
 from overtone.training.recipes import Choice
@@ -65,6 +66,7 @@ class Material:
     plain_folds: bool  # repeated texts and groups may be split, as in some papers
     seed: int
     device: str
+    files: dict[str, dict[str, bytes]] = field(default_factory=dict, repr=False)  # for a cluster
     _scanned: dict[Scanner, tuple[Rows, Rows | None]] = field(default_factory=dict, repr=False)
     _parts: dict[int, Array] = field(default_factory=dict, repr=False)
 
@@ -120,7 +122,8 @@ def execute(material: Material, trial: Trial, run: Run | None = None) -> Result:
     rows.check_enough()
 
     started = time.perf_counter()
-    choice = replace(trial.choice, settings=trial.choice.settings.suited_to(rows.shape))
+    settings = unpack(trial.choice.settings, material.files).suited_to(rows.shape)
+    choice = replace(trial.choice, settings=settings)
     fitted = run_course(choice, run, rows, None, test).final
     trained = time.perf_counter()
     fitted.pipeline.probabilities(test.corpus.texts[:1].tolist())  # loads the kernels

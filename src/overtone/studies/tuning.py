@@ -1,5 +1,6 @@
 """The best model that a search finds in a given time, scored on rows that it never saw."""
 
+import contextlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -112,12 +113,14 @@ def tune(
             asked = search.ask()
             start = starts[asked.suggest_categorical("model", list(starts))]
             changes = {} if asked.user_attrs else _suggest(asked, start, fixed)
-            choice = choose(start.name, start.settings.model_dump(exclude_unset=True) | changes)
-            results = _cross_validate(
-                material, store, choice, replace(run, progress=deadline), limits
-            )
-            if results:
-                attempts.append(Attempt(choice, changes, results))
+            results = []
+            with contextlib.suppress(SettingError):  # a suggestion may not suit the fixed settings
+                choice = choose(start.name, start.settings.model_dump(exclude_unset=True) | changes)
+                choice.settings.settled()
+                if results := _cross_validate(
+                    material, store, choice, replace(run, progress=deadline), limits
+                ):
+                    attempts.append(Attempt(choice, changes, results))
             search.tell(asked, attempts[-1].accuracy if results else 0.0)
             run.progress.advance(passed := round(shown - (ends - monotonic())))
             shown -= passed

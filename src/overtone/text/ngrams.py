@@ -1,6 +1,8 @@
 """Word n-grams as features.
 
-An n-gram's key is its words' ids packed into 64 bits, so keys never collide and can be read back.
+Up to three words, a key is their ids packed into 63 bits, and can be read back. A longer n-gram's
+is a hash, with the top bit set.
+
 Features are numbered with the words first, then the slots of the n-gram index. A vocabulary may
 go on past `words` for the sake of another part of the model; those ids count as unknown here.
 """
@@ -14,9 +16,11 @@ from overtone.kernels.jit import Array, inline, kernel, signed
 from overtone.kernels.threads import even_slices, parallel_map
 from overtone.text.corpus import MIN_TEXTS
 from overtone.text.tokens import Tokens
-from overtone.text.vocabulary import UNKNOWN
+from overtone.text.vocabulary import FIRST_WORD, UNKNOWN
 
 MAX_ORDER = 6
+_PACKED, _BITS, _HASHED = 3, np.uint64(21), np.uint64(1 << 63)
+MAX_WORDS = 2**21 - FIRST_WORD
 _ONE = np.uint64(1)
 _NO_PLACES = np.empty(0, np.uint32)
 
@@ -40,7 +44,7 @@ class Ngrams:
         def count(size: int) -> tuple[Array, Array]:
             keys = np.empty(len(tokens.ids), np.uint64)
             seen = np.empty(4 * longest + 4, np.uint64)
-            keys = keys[: _list_once_per_text(tokens.ids, tokens.offsets, order, size, seen, keys)]
+            keys = keys[: _list_once_per_text(tokens.ids, tokens.offsets, size, seen, keys)]
             keys.sort()
             counts = np.empty(len(keys) // MIN_TEXTS + 1, np.int32)
             kept = _keep_repeated(keys, counts)
@@ -72,14 +76,12 @@ class Ngrams:
         return self._find(tokens, False, places), places
 
     def word_ids(self) -> Array:
-        """(features in the order of `occupied`, order): their words, after any zeros."""
-        keys = np.concatenate([np.arange(self.words, dtype=np.uint64), self.keys])
-        bits = _bits_per_word.py_func(self.order)  # type: ignore[attr-defined]
-        shifts = bits * np.arange(self.order, dtype=np.uint64)[::-1]
-        ids = (keys[:, None] >> shifts & (_ONE << bits) - _ONE).astype(np.int64)
-        ids[: self.words] = 0
-        ids[: self.words, -1] = np.arange(self.words)
-        return ids
+        """Three ids for each feature in `occupied`. Zeros fill in, and stand for a hash."""
+        keys = np.concatenate(
+            [np.arange(self.words, dtype=np.uint64), self.keys * (self.keys < _HASHED)]
+        )
+        shifts = _BITS * np.arange(_PACKED, dtype=np.uint64)[::-1]
+        return (keys[:, None] >> shifts & (_ONE << _BITS) - _ONE).astype(np.int64)
 
     def _find(self, tokens: Tokens, once: bool, places: Array) -> Tokens:
         found = np.empty(len(tokens.ids) * self.order + 1, np.uint32)
@@ -101,38 +103,33 @@ class Ngrams:
 
 
 @inline
-def _bits_per_word(order: int) -> np.uint64:
-    return np.uint64(min(64 // order, 31))
-
-
-@inline
-def _packed(word: int, bits: np.uint64) -> np.uint64:
-    """A word's part of a key. Ids too large for their bits count as unknown."""
-    return np.uint64(word) if np.uint64(word) >> bits == 0 else np.uint64(UNKNOWN)
+def _extended(key: np.uint64, word: int, size: int) -> np.uint64:
+    """The key of an n-gram of this size, from that of all its words but the last."""
+    if size <= _PACKED:
+        return key << _BITS | np.uint64(word)
+    mixed = (key ^ key >> np.uint64(29)) * np.uint64(0x9FB21C651E98DF25) + np.uint64(word)
+    return mixed | _HASHED
 
 
 @kernel
-def _list_once_per_text(
-    ids: Array, offsets: Array, order: int, size: int, seen: Array, keys: Array
-) -> int:
+def _list_once_per_text(ids: Array, offsets: Array, size: int, seen: Array, keys: Array) -> int:
     """List each text's distinct n-grams of one size. seen: scratch for one text's hash set."""
-    bits, count = _bits_per_word(order), 0
-    earlier = (_ONE << bits * np.uint64(size - 1)) - _ONE
+    count = 0
     for text in range(len(offsets) - 1):
         words = ids[offsets[text] : offsets[text + 1]]
         room = 4 * len(words)
         seen[:room] = 0
-        window = np.uint64(0)
-        for t in range(len(words)):
-            window = (window & earlier) << bits | _packed(words[t], bits)
-            if t + 1 >= size:
-                spread = window * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)
-                slot = signed(spread * np.uint64(room) >> np.uint64(32))
-                while seen[slot] != 0 and seen[slot] != window:
-                    slot = slot + 1 if slot + 1 < room else 0
-                keys[count] = window
-                count += seen[slot] == 0
-                seen[slot] = window
+        for t in range(len(words) - size + 1):
+            window = np.uint64(words[t])
+            for more in range(1, size):
+                window = _extended(window, words[t + more], more + 1)
+            spread = window * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)
+            slot = signed(spread * np.uint64(room) >> np.uint64(32))
+            while seen[slot] != 0 and seen[slot] != window:
+                slot = slot + 1 if slot + 1 < room else 0
+            keys[count] = window
+            count += seen[slot] == 0
+            seen[slot] = window
     return count
 
 
@@ -164,7 +161,6 @@ def _find(
     places: Array,
 ) -> None:
     """No loop here branches on the data: each writes every candidate, and counts the keepers."""
-    bits = _bits_per_word(order)
     count = np.uint64(0)
     found_offsets[0] = 0
     for text in range(len(offsets) - 1):
@@ -176,11 +172,11 @@ def _find(
             places[first + np.uint64(t)] = 8 * t
         count += np.uint64(len(known))
         for t in range(len(known)):
-            windows[t] = _packed(known[t], bits)
+            windows[t] = known[t]
         for size in range(2, min(order, len(known)) + 1):
             last_words, results = known[size - 1 :], found[count:]
             for t in range(len(last_words)):
-                windows[t] = windows[t] << bits | _packed(last_words[t], bits)
+                windows[t] = _extended(windows[t], last_words[t], size)
             find_slots(pilots, len(keys), windows[: len(last_words)], results)
             for t in range(len(last_words)):
                 slot = results[t]

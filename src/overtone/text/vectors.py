@@ -53,7 +53,7 @@ def source_version(name: str) -> list[object]:
     return [
         path.resolve().name,
         path.stat().st_size,
-        0 if path.is_symlink() else path.stat().st_mtime_ns,
+        0 if path.resolve().parent.name == "blobs" else path.stat().st_mtime_ns,
     ]
 
 

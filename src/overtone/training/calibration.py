@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from overtone.data.targets import Targets
+from overtone.evaluation.metrics import roc_auc
 from overtone.kernels.jit import Array
 from overtone.runtime.blend import Blend
 
@@ -52,10 +53,28 @@ def calibrate(scores: Array, valid: Targets, train: Targets, trust: list[float])
 
     bounds = [(-8, 4)] * len(spreads)
     blend = blend_at(minimize(loss_and_gradient, 0 * spreads, jac=True, bounds=bounds).x)
-    if not valid.multilabel:
-        return blend
     blend.probabilities(scores, probabilities)
-    return replace(blend, thresholds=_best_thresholds(probabilities, valid.matrix))
+    if valid.multilabel:
+        return replace(blend, thresholds=_best_thresholds(probabilities, valid.matrix))
+    lifts = _lifts_for_the_unheard(probabilities, valid.matrix.argmax(axis=1))
+    return replace(blend, bias=blend.bias + (lifts[1:] - lifts[0] if outputs == 1 else lifts))
+
+
+def _lifts_for_the_unheard(probabilities: Array, truth: Array) -> Array:
+    """A rare class may never be the likeliest, though the model can tell its rows from the rest.
+
+    Such a class is lifted just enough to be predicted for a third as many rows as it has.
+    """
+    classes, logs = probabilities.shape[1], np.log(probabilities + 1e-300)
+    support, called = (np.bincount(x, minlength=classes) for x in (truth, logs.argmax(axis=1)))
+    lifts = np.zeros(classes)
+    for rare in np.flatnonzero(
+        (support >= 5) & (support < len(truth) / classes) & (called <= support // 20)
+    ):
+        behind = logs.max(axis=1) - logs[:, rare]
+        if roc_auc(truth == rare, -behind) > 0.75:
+            lifts[rare] = np.sort(behind)[support[rare] // 3] + 1e-3
+    return lifts
 
 
 def _best_thresholds(probabilities: Array, truth: Array) -> Array:

@@ -149,7 +149,7 @@ def _fit(choice: Choice, run: Run, job: Job) -> Fit:
         digest = hashlib.sha256(repr((choice, run.seed, run.device, job.epochs)).encode())
         for lesson in filter(None, (job.train, job.valid)):
             digest.update(lesson.corpus.signatures.tobytes() + lesson.targets.matrix.tobytes())
-        checkpoint = run.checkpoints / f"{digest.hexdigest()[:16]}.safetensors"
+        checkpoint = run.checkpoints / digest.hexdigest()[:16]
     return family(choice.family).fit(
         replace(job, device=run.device, checkpoint=checkpoint), choice.settings
     )

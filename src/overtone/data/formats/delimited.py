@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections import Counter, deque
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,13 +18,15 @@ from overtone.data.formats.fields import (
     Fields,
     split_fields,
 )
-from overtone.data.header import SAMPLE_ROWS, Layout, column_kind, find_layout, fits_kind
+from overtone.data.header import SAMPLE_ROWS, FindLayout, Layout, column_kind, fits_kind
 from overtone.data.source import Source
 from overtone.data.table import Table, unique_names
 from overtone.data.texts import MAX_TEXT_BYTES
 from overtone.errors import DataError
+from overtone.progress import log
 
 _DELIMITERS = ",;\t|"
+_SUSPICIOUS_LINES = 10
 _SAMPLE = 2_000_000
 _WORDS = re.compile(r"[\w ]+")
 _SPOKEN = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
@@ -41,17 +43,20 @@ class _Dialect:
 
 
 def read_delimited(
-    source: Source, start: str, delimiter: str | None, expected: Collection[str]
+    source: Source, start: str, delimiter: str | None, layout_of: FindLayout
 ) -> Table | None:
     """start: the file's first lines. Gives None for plain lines of text, which are no table."""
     dialect = _find_dialect(start, delimiter)
-    rows, layout = _look(start, dialect, expected)
-    if delimiter is None and not (dialect.delimiter and _is_table(rows, layout, dialect.delimiter)):
+    rows, layout = _look(start, dialect, layout_of)
+    if delimiter is None and not (
+        dialect.delimiter and _is_table(rows, layout, dialect.delimiter, source.suffix)
+    ):
         dialect = _Dialect("", dialect.backslashes)
-        rows, layout = _look(start, dialect, expected)
+        rows, layout = _look(start, dialect, layout_of)
         if layout.header is None and source.suffix not in (".csv", ".tsv"):
             return None
     header = None if layout.header is None else rows[layout.header]
+    header = header and header + [""] * (layout.width - len(header))
     names = unique_names(header or [""] * layout.width)
 
     def batches() -> Iterator[pl.DataFrame]:
@@ -113,38 +118,38 @@ def _find_dialect(start: str, delimiter: str | None) -> _Dialect:
     )
 
 
-def _look(
-    start: str, dialect: _Dialect, expected: Collection[str]
-) -> tuple[list[list[str]], Layout]:
+def _look(start: str, dialect: _Dialect, layout_of: FindLayout) -> tuple[list[list[str]], Layout]:
     fields = dialect.split(start[:_SAMPLE].encode(), 0, len(start) <= _SAMPLE, [])
     if len(fields.rows) < 10:  # texts this long need all that there is
         fields = dialect.split(start.encode(), 0, True, [])
     rows = [fields.cells(row) for row in range(min(len(fields.rows), SAMPLE_ROWS))]
-    return rows, find_layout(rows, expected)
+    return rows, layout_of(rows)
 
 
-def _is_table(rows: list[list[str]], layout: Layout, delimiter: str) -> bool:
+def _is_table(rows: list[list[str]], layout: Layout, delimiter: str, suffix: str) -> bool:
     """Prose has commas too, but not the same number in each line, with no space after them."""
     body = [row for row in rows[layout.first :] if any(row)]
     split = [row for row in body if len(row) > 1]
     if layout.width == 1 or len(split) < 0.6 * len(body):
         return False
-    edges = [column_kind([row[edge] for row in split]) for edge in (0, -1)]
-    if layout.header is not None or any(k is True or (k and len(k) > 1) for k in edges):
-        return True
-    regular = Counter(map(len, body))[layout.width] >= 0.9 * len(body)
     spaced = sum(row[1].startswith(" ") or not row[1].isascii() for row in split) > len(split) / 2
-    return regular and (delimiter == "\t" or not spaced)
+    thousands = sum(row[-2][-1:].isdigit() and len(row[-1]) == 3 for row in split) > len(split) / 2
+    prose = delimiter != "\t" and (spaced or thousands)
+    edges = [column_kind([row[edge] for row in split]) for edge in (0, -1)]
+    labelled = any(kind is True or (kind and len(kind) > 1) for kind in edges)
+    believed = not prose or suffix in (".csv", ".tsv") or (len(split) >= 20 and not thousands)
+    regular = Counter(map(len, body))[layout.width] >= 0.9 * len(body)
+    return layout.header is not None or (labelled and believed) or (regular and not prose)
 
 
 def _blocks(source: Source, dialect: _Dialect, width: int) -> Iterator[tuple[Fields, int]]:
     """Each block's rows, and how many bytes of UTF-8 came before it."""
-    pending, position = b"", 0
+    pending, position, warned = b"", 0, False
     for fresh in itertools.chain(source.utf8(), [None]):
         block, last = pending + (fresh or b""), fresh is None
         stray: list[int] = []
         fields = dialect.split(block, width, last, stray)
-        while found := _stray_quotes(fields, block, dialect.delimiter):
+        while found := _stray_quotes(fields, block, dialect.delimiter, width):
             stray += found
             fields = dialect.split(block, width, last, stray)
         if not fields.used and len(block) > MAX_TEXT_BYTES:
@@ -153,37 +158,43 @@ def _blocks(source: Source, dialect: _Dialect, width: int) -> Iterator[tuple[Fie
                 "limit "
                 f"of {MAX_TEXT_BYTES:,} bytes. Split its text, or close the quote that it opens."
             )
+        for start, opening in fields.rows[fields.rows[:, DOUBTFUL] >= 0][:, [START, DOUBTFUL]]:
+            lines = block.count(b"\n", opening, fields.end_of(start))
+            if lines >= _SUSPICIOUS_LINES and not warned:
+                warned = True
+                log.warning(
+                    f"The quote on line {_line_at(source, position + opening):,} of {source.name} "
+                    f"makes one text of {lines} lines. If they are rows, remove it."
+                )
         yield fields, position
         pending, position = block[fields.used :], position + fields.used
 
 
-def _stray_quotes(fields: Fields, block: bytes, delimiter: str) -> list[int]:
-    """Quotes that seem to open a multi-line text, but whose first line is a row like the others."""
-    doubtful = np.flatnonzero(fields.rows[:, DOUBTFUL] >= 0)
-    if not len(doubtful):
+def _stray_quotes(fields: Fields, block: bytes, delimiter: str, width: int) -> list[int]:
+    """Quotes that seem to open a multi-line text, but whose lines are rows like the others."""
+    doubtful = fields.rows[fields.rows[:, DOUBTFUL] >= 0]
+    if not (len(doubtful) and delimiter):
         return []
     sure = np.flatnonzero(fields.rows[:, DOUBTFUL] < 0)
     others = [fields.cells(row) for row in sure[:: len(sure) // SAMPLE_ROWS + 1]]
-    kinds = [
-        column_kind([row[c] for row in others if len(row) > c])
-        for c in range(fields.rows[:, COUNT].max())
-    ]
+    kinds = [column_kind([row[c] for row in others if len(row) > c]) for c in range(width)]
     stray = []
-    for row in doubtful:
-        stop = fields.rows[row + 1, START] if row + 1 < len(fields.rows) else fields.used
+    for start, opening in doubtful[:, [START, DOUBTFUL]]:
         lines = [
             line.decode().split(delimiter)
-            for line in block[fields.rows[row, START] : stop].splitlines()
+            for line in block[start : fields.end_of(start)].splitlines()
             if line
         ]
+        # One line holds the row's real cells either way, so it says nothing.
+        telling = lines[:-1] if opening == start or width > 2 else lines[1:]
         fits = [
             fits_kind(cell, kind)
-            for line in lines
+            for line in telling
             for cell, kind in zip(line, kinds, strict=False)
-            if kind
+            if kind and cell
         ]
-        if fits and all(fits):
-            stray.append(int(fields.rows[row, DOUBTFUL]))
+        if sum(fits) > 0.6 * len(fits) or (not fits and len(lines) >= 5):
+            stray.append(int(opening))
     return stray
 
 

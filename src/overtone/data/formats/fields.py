@@ -34,6 +34,11 @@ class Fields:
             self.data[at : at + size].decode() for at, size in self.spans[first : first + count]
         ]
 
+    def end_of(self, start: int) -> int:
+        """Where the row that begins at this byte of the input ends."""
+        following = self.rows[:, START].searchsorted(start, "right")
+        return self.rows[following, START] if following < len(self.rows) else self.used
+
     def column(self, number: int, rows: Array) -> pl.Series:
         """Empty and missing fields are null."""
         present = rows[:, COUNT] > number
@@ -205,13 +210,13 @@ def _split(
                 break
         if not last and (stop == end or (stop == end - 1 and data[stop] == _CR)):
             break
-        while count > width > 0 and spans[fields + count - 1, 1] == 0:
-            count -= 1
+        if width and row_size == size:  # nothing but separators
+            count = min(count, width)
         forgiving = count > width > 0 and not forgiving
         if forgiving:  # perhaps the quotes inside a quoted text were not doubled: try again
             continue
         if doubtful >= 0 and not (
-            width > 1 and _lines_are_rows(data, used, stop, delimiter, width)
+            width > 0 and _lines_are_rows(data, used, stop, delimiter, width)
         ):
             doubtful = -1
         rows[row, START], rows[row, FIRST_FIELD] = used, fields

@@ -2,10 +2,10 @@
 
 import io
 import zipfile
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import Any
 
-from overtone.data.header import SAMPLE_ROWS, Layout, find_layout
+from overtone.data.header import SAMPLE_ROWS, FindLayout
 from overtone.data.source import Source
 from overtone.data.table import Table, table_of_records, unique_names
 from overtone.errors import DataError, suggest
@@ -14,7 +14,7 @@ MAX_UNPACKED = 2 * 10**9
 Grid = list[list[Any]]
 
 
-def read_xlsx(source: Source, sheet: str | None, expected: Collection[str]) -> Table:
+def read_xlsx(source: Source, sheet: str | None, layout_of: FindLayout) -> Table:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     whole = source.whole()
@@ -37,7 +37,7 @@ def read_xlsx(source: Source, sheet: str | None, expected: Collection[str]) -> T
         ) from None
     name = _data_sheet(grids, source)
     grid = grids[name]
-    layout = _layout(grid, expected)
+    layout = layout_of([[_shown(cell) for cell in row] for row in grid[:SAMPLE_ROWS]])
     header = None if layout.header is None else [_shown(cell) for cell in grid[layout.header]]
     columns = unique_names(header or [""] * layout.width)
 
@@ -72,10 +72,6 @@ def _data_sheet(grids: dict[str, Grid], source: Source) -> str:
             f"{source.name} has several sheets of data: {listed}.\nChoose one with --sheet."
         )
     return plausible[0]
-
-
-def _layout(grid: Grid, expected: Collection[str]) -> Layout:
-    return find_layout([[_shown(cell) for cell in row] for row in grid[:SAMPLE_ROWS]], expected)
 
 
 def _value(cell: Any) -> Any:

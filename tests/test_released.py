@@ -1,0 +1,55 @@
+"""What users already have, or have read, must keep working."""
+
+import json
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import overtone
+from overtone.families import FAMILIES
+
+ROOT = Path(__file__).parent.parent
+FIXTURES = sorted((ROOT / "tests/fixtures").glob("*/*.ovt"))
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def test_every_family_has_a_saved_model():
+    assert {path.stem for path in FIXTURES} == set(FAMILIES)
+
+
+@pytest.mark.parametrize("path", FIXTURES, ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_a_saved_model_answers_as_it_did(path):
+    answers = json.loads(path.with_suffix(".json").read_text())
+    np.testing.assert_allclose(
+        overtone.load(path).predict_proba(list(answers)), list(answers.values()), atol=2e-3
+    )
+
+
+def examples(page):
+    """Blocks marked sh or python. Those marked console need data or machines of the reader's."""
+    return re.findall(
+        r"^```(sh|python)\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE
+    )
+
+
+@pytest.mark.parametrize("page", [*filter(examples, PAGES)], ids=lambda page: page.name)
+def test_the_examples_of_a_page_run(page, run, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for language, code in examples(page):
+        if language == "python":
+            exec(code, names)
+        for line in code.splitlines() if language == "sh" else []:
+            command, *args = shlex.split(line, comments=True)
+            assert (command, run(*args).code) == ("overtone", 0), line
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "examples/README.md"], ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
