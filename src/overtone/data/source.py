@@ -99,7 +99,7 @@ def find_encoding(blocks: Iterable[bytes], name: str) -> str:
     found = chardet.detect(
         _CONTROLS.sub(b" ", sample) if b"\0" not in sample else sample,
         max_bytes=len(sample) + 1,
-        prefer_superset=True,
+        prefer_superset=not sample.isascii(),
         exclude_encodings=unlikely,
     )["encoding"]
     if found is None:

@@ -35,6 +35,8 @@ def is_missing(value: Any) -> bool:
 
 def as_strings(texts: list[Any], first_row: int = 0) -> list[str]:
     """The texts, with "" for those that are missing."""
+    if {str}.issuperset(map(type, texts)):
+        return texts
     strings = ["" if not isinstance(text, str) and is_missing(text) else text for text in texts]
     for row, text in enumerate(strings, first_row):
         if not isinstance(text, str):

@@ -113,7 +113,7 @@ class Explainer:
         return [
             Explanation(
                 text,
-                self._label(text, code),
+                self.classes[code] if start < stop else self._label(text, code),
                 score,
                 rest,
                 True,

@@ -11,7 +11,7 @@ from overtone.kernels.arrays import offsets_of
 from overtone.kernels.jit import Array
 from overtone.nn.encoder import Encoder
 from overtone.nn.output_cache import OutputCache
-from overtone.progress import Progress, log
+from overtone.progress import Progress, log, spoken
 from overtone.runtime.predictor import Batch
 from overtone.text.tokens import Tokens
 
@@ -50,8 +50,8 @@ class Contextual(nn.Module):
         self._compute([missing[row] for row in sample])
         seconds = (time.perf_counter() - started) * sum(sizes) / sum(sizes[row] for row in sample)
         log.warning(
-            f"Running the transformer over {len(missing):,} texts, once: about {seconds / 60:.1f} "
-            f"min, and {disk / 1e6:,.0f} MB in {cache.path}."
+            f"Running the transformer over {len(missing):,} texts, once: about {spoken(seconds)} "
+            f"and {disk / 1e6:,.0f} MB in {cache.path}."
         )
         progress.begin("Running the transformer", sum(sizes))
         for rows in np.array_split(order, -(-len(order) // _TEXTS_AT_ONCE)):

@@ -8,6 +8,8 @@ import vl_convert
 _BLUE, _GREY = "#2563a8", "#8a93a0"
 _COLOURS = [_BLUE, "#d9730d", "#2f8f5b", "#b23a6b", "#7a5cc4", "#8a6d3b", "#12909c", "#66707d"]
 _CONFIG = {
+    "font": "Liberation Sans, Arial, Helvetica, sans-serif",
+    "padding": {"left": 30, "right": 24, "top": 6, "bottom": 6},  # room for a wider font
     "view": {"stroke": None},
     "axis": {
         "labelFontSize": 12,
@@ -20,6 +22,7 @@ _CONFIG = {
     "range": {"category": _COLOURS},
     "mark": {"color": _BLUE},
 }
+_ONCE = {"data": {"values": [{}]}}  # for a mark that is not drawn for each row
 Spec = dict[str, Any]
 
 
@@ -71,6 +74,7 @@ def intervals(table: pl.DataFrame, value: str, title: str, reference: float | No
     if reference is not None:
         layers.append(
             _layer({"type": "rule", "color": _GREY, "strokeDash": [4, 3]}, x={"datum": reference})
+            | _ONCE
         )
     return _svg(table, layers, 440, 26 * len(table))
 
@@ -97,6 +101,7 @@ def epoch_curves(table: pl.DataFrame, turn: int | None) -> str:
     if turn:
         layers.append(
             _layer({"type": "rule", "color": _GREY, "strokeDash": [4, 3]}, x={"datum": turn})
+            | _ONCE
         )
     return _svg(table, layers, 300, 170)
 

@@ -206,7 +206,7 @@ def _announce(material: Material, missing: list[Trial], total: int, setup: Setup
     where = (
         "divided among the cluster's workers"
         if setup.scheduler
-        else f"on {setup.run.threads} cores"
+        else f"with {setup.run.threads} at a time"
     )
     seconds /= 1 if setup.scheduler else setup.run.threads
     rest = f"Expect roughly {spoken(seconds + 2)} {where}." if missing else ""

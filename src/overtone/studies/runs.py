@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import time
+import timeit
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -129,7 +130,12 @@ def execute(material: Material, trial: Trial, run: Run | None = None) -> Result:
     fitted.pipeline.probabilities(test.corpus.texts[:1].tolist())  # loads the kernels
     warm = time.perf_counter()
     outcome = test.outcome(fitted.pipeline)
-    predicted = time.perf_counter()
+    seconds = time.perf_counter() - warm
+    if seconds < 0.05:  # too short to time once
+        texts = test.corpus.texts.tolist()
+        seconds = min(
+            timeit.repeat(lambda: fitted.pipeline.probabilities(texts), number=1, repeat=3)
+        )
     mistakes = [
         Mistake(
             row=tested[row],
@@ -146,6 +152,6 @@ def execute(material: Material, trial: Trial, run: Run | None = None) -> Result:
         history=fitted.history,
         train_seconds=trained - started,
         score_seconds=time.perf_counter() - trained,
-        texts_per_second=len(test) / (predicted - warm),
+        texts_per_second=len(test) / seconds,
         size_bytes=fitted.pipeline.size_bytes(),
     )
