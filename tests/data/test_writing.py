@@ -33,6 +33,12 @@ def test_what_is_written_verbatim_reads_back_unchanged(tmp_path_factory, kind, r
     assert open_table(path, Overrides()).whole().to_dicts() == records
 
 
+@given(rows=st.lists(st.tuples(CELLS, CELLS.map(lambda cell: cell * 40)), min_size=1, max_size=6))
+def test_csv_is_read_alike_by_pythons_reader(rows):
+    data = written([{"a": a, "b": b} for a, b in rows], "csv", verbatim=True).decode()
+    assert list(map(tuple, csv.reader(io.StringIO(data, newline=""))))[1:] == rows
+
+
 def test_json_values_of_any_type_pass_through(tmp_path):
     lines = '{"text": "a", "x": 1, "big": 12345678901234567890123}\n'
     lines += '{"text": "b", "x": {"k": ["1"]}, "big": 2}\n'

@@ -8,8 +8,11 @@ import shutil
 import sys
 import tempfile
 import zlib
+from collections import deque
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+
+import polars as pl
 
 from overtone.errors import DataError
 
@@ -69,12 +72,19 @@ class Source:
         return self._encoding
 
     def utf8(self) -> Iterator[bytes]:
-        """The file as UTF-8. If it is that already, the caller must check it, or read text()."""
+        """The file as UTF-8. If it is that already, the caller must pass it to check_utf8."""
         if codecs.lookup(self.encoding).name == "utf-8" and not self.head.startswith(
             codecs.BOM_UTF8
         ):
             return self.blocks()
         return (text.encode() for text in self.text())
+
+    def check_utf8(self, data: bytes) -> None:
+        try:
+            pl.Series([data]).cast(pl.String)  # several times as fast as decoding
+        except pl.exceptions.ComputeError:
+            deque(self.text(), maxlen=0)  # decoding names the place of the bad byte
+            raise
 
     def text(self) -> Iterator[str]:
         """The file decoded strictly, a block at a time."""

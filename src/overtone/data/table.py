@@ -8,6 +8,8 @@ from typing import Any
 
 import polars as pl
 
+from overtone.data.cells import Cells
+
 BATCH_ROWS = 20_000
 BATCH_BYTES = 8 << 20
 
@@ -24,6 +26,8 @@ class Table:
     labels: frozenset[str] = field(
         default_factory=frozenset
     )  # their lists are joined by | in a cell
+    # The same batches by column, from a source that has them so without Polars in between.
+    cells: Callable[[], Iterator[list[Cells]]] | None = None
 
     @property
     def columns(self) -> list[str]:
@@ -36,6 +40,9 @@ class Table:
         if column.name in self.mixed:
             return [None if cell is None else json.loads(cell) for cell in column]
         return column.to_list()
+
+    def as_cells(self, rows: pl.DataFrame) -> list[Cells]:
+        return [Cells.of(self.strings(column)) for column in rows.iter_columns()]
 
     def strings(self, column: pl.Series) -> pl.Series:
         """The column as a person would type it."""

@@ -2,23 +2,27 @@
 
 import datetime
 import functools
-import io
 import itertools
 import math
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import numpy as np
 import polars as pl
 
+from overtone.data.cells import Cells, join_rows
 from overtone.data.table import BATCH_ROWS, Table, to_json
 from overtone.errors import DataError
+from overtone.kernels.jit import Array
 from overtone.progress import log
 
 XLSX_ROWS, XLSX_COLUMNS, XLSX_CELL = 1_048_576, 16_384, 32_767
 _FORMULA = r"^\s*[=+\-@]"
-_NUMBER = r"^\s*([+-](\d[\d.,]*|[.,]\d+)([eE][+-]?\d+)?%?|[+-]+)\s*$"  # or bare signs
+# The first bytes of those signs, and of any space.
+_MAY_OPEN = np.isin(np.arange(256), [*b"=+-@ \t\n\v\f\r\xc2\xe1\xe2\xe3"])
+_NUMBER = r"^\s*([+-](inf|\d[\d.,]*|[.,]\d+)([eE][+-]?\d+)?%?|[+-]+)\s*$"  # or bare signs
 _MENTION = r"^\s*@\w+([\s,:;.!?'’]|$)"
 _CALL = r"[=|]|\w\("  # what a formula needs before it can do anything
 
@@ -40,24 +44,17 @@ def write_table(table: Table, kind: str, file: BinaryIO, verbatim: bool = False)
 def _write_delimited(table: Table, file: BinaryIO, verbatim: bool, separator: str) -> None:
     guarded = 0
 
-    def write(cells: Iterable[pl.Series]) -> None:
+    def write(columns: list[Cells]) -> None:
         nonlocal guarded
-        columns = []
-        for column in cells:
-            if column.dtype == pl.String and not verbatim and len(risky := _formulas(column)):
-                guarded += len(risky)
-                column = column.clone().scatter(risky, "'" + column.gather(risky))
-            columns.append(column)
-        buffer = io.BytesIO()  # so that a closed pipe or a full disk raises Python's own error
-        pl.DataFrame(columns).write_csv(buffer, include_header=False, separator=separator)
-        file.write(buffer.getbuffer())
+        marked = [
+            np.zeros(len(column), bool) if verbatim else _formulas(column) for column in columns
+        ]
+        guarded += sum(map(np.count_nonzero, marked))
+        file.write(join_rows(columns, marked, separator).data)
 
-    write(
-        pl.Series(name, [shown or None], pl.String)
-        for name, shown in zip(table.columns, table.header or table.columns, strict=True)
-    )
-    for rows in table.batches():
-        write(c if c.dtype.is_numeric() else table.strings(c) for c in rows.iter_columns())
+    write([Cells.of(pl.Series([name])) for name in table.header or table.columns])
+    for columns in table.cells() if table.cells else map(table.as_cells, table.batches()):
+        write(columns)
     if guarded:
         log.warning(
             f"Put ' before {guarded:,} cells that a spreadsheet would run as formulas. "
@@ -65,14 +62,14 @@ def _write_delimited(table: Table, file: BinaryIO, verbatim: bool, separator: st
         )
 
 
-def _formulas(column: pl.Series) -> pl.Series:
-    """The places of the cells that a spreadsheet would run."""
-    places = column.str.contains(_FORMULA).arg_true()
-    if places.is_empty():
-        return places
-    cells = column.gather(places)
-    mention = cells.str.contains(_MENTION) & ~cells.str.contains(_CALL)
-    return places.filter(~(cells.str.contains(_NUMBER) | mention))
+def _formulas(column: Cells) -> Array:
+    """Which cells a spreadsheet would run."""
+    risky = _MAY_OPEN[column.data[column.starts]] & (column.sizes > 0)
+    if risky.any():
+        cells = column[risky].series().str
+        harmless = cells.contains(_NUMBER) | (cells.contains(_MENTION) & ~cells.contains(_CALL))
+        risky[risky] = (cells.contains(_FORMULA) & ~harmless).to_numpy()
+    return risky
 
 
 def _write_jsonl(table: Table, file: BinaryIO, verbatim: bool) -> None:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import DTypeLike
 
-from overtone.kernels.jit import Array
+from overtone.kernels.jit import Array, inline
 
 CACHE_LINE = 64
 
@@ -27,3 +27,12 @@ def offsets_of(lengths: Array) -> Array:
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])
     return offsets
+
+
+@inline
+def copy_run(source: Array, start: int, stop: int, out: Array, at: int) -> int:
+    """Copy source[start:stop] to out[at:], and give where it ends there."""
+    run, target = source[start:stop], out[at:]
+    for i in range(len(run)):
+        target[i] = run[i]
+    return at + len(run)

@@ -53,7 +53,7 @@ class Pipeline:
             predictor.score(batch, scores[number])
         return scores
 
-    def probabilities(self, texts: list[str], threads: int = 0) -> tuple[Array, list[int]]:
+    def probabilities(self, texts: Sequence[str], threads: int = 0) -> tuple[Array, list[int]]:
         """(texts, classes), and the rows that are blank or missing."""
         out = np.empty((len(texts), max(self.outputs, 2)))
         blanks: list[int] = []
@@ -63,7 +63,7 @@ class Pipeline:
             try:
                 keys = self.scanner.scan(strings).keys
             except TypeError:
-                strings = as_strings(texts[rows], rows.start)
+                strings = as_strings(list(strings), rows.start)
                 keys = self.scanner.scan(strings).keys
             self.blend.probabilities(
                 self.scores(Batch(strings, self.vocabulary.encode(keys))), out[rows]

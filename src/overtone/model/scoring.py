@@ -1,13 +1,13 @@
 """A table with a model's answers added, made a batch at a time."""
 
-import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from overtone.data.cells import Cells
 from overtone.data.columns import Columns, joined_texts
 from overtone.data.reading import announce
 from overtone.data.table import Table, unique_names
@@ -50,8 +50,7 @@ def scored(
     """The table's rows, in order, with `predicted`, `confidence` and perhaps each class's share."""
     most = _SLOW_ROWS if model.pipeline.slow else _MOST_SHARES // len(model.classes)
     most = min(most, _EXPLAINED_ROWS) if extras.explain else most
-    batches = (piece for rows in table.batches() for piece in rows.iter_slices(most))
-    first = next(batches, table.schema.to_frame())
+    first = next(table.batches(), table.schema.to_frame())
     columns = Columns(table, first).texts(text, model.info.data.origin.text_columns)
     announce(table, columns)
     wanted = ["predicted", "confidence", *["reasons"] * extras.explain]
@@ -62,29 +61,46 @@ def scored(
             log.warning(f'There is already a column "{name}", so the new one is "{free}".')
     thresholds = model.pipeline.blend.thresholds
 
-    def answer(rows: pl.DataFrame) -> pl.DataFrame:
-        texts = joined_texts(table, rows, columns)
+    def answer(texts: Sequence[str]) -> pl.DataFrame:
         shares, blanks = model.pipeline.probabilities(texts, threads=1)
         confidence = confidence_of(shares, thresholds)
         added = [label_series(model.classes, decide(shares, thresholds)), pl.Series(confidence)]
         if extras.explain:
-            added.append(
-                pl.Series([e.reasons(_REASONS) for e in model.explain_all(texts)], dtype=pl.String)
-            )
+            reasons = [found.reasons(_REASONS) for found in model.explain_all(texts)]
+            added.append(pl.Series(reasons, dtype=pl.String))
         added += map(pl.Series, shares.T if extras.probabilities else ())
-        answered = np.ones(len(rows), bool)
+        answered = np.ones(len(texts), bool)
         answered[blanks] = False
         kept = [answered & (confidence >= extras.min_confidence)] + [answered] * (len(added) - 1)
-        progress.advance(len(rows))
-        return rows.hstack([_masked(*column) for column in zip(names, added, kept, strict=True)])
+        progress.advance(len(texts))
+        return pl.DataFrame([_masked(*column) for column in zip(names, added, kept, strict=True)])
+
+    def batches() -> Iterator[pl.DataFrame]:
+        pieces = (piece for rows in table.batches() for piece in rows.iter_slices(most))
+        return map_ahead(
+            lambda rows: rows.hstack(answer(joined_texts(table, rows, columns))), pieces, threads
+        )
+
+    def cells() -> Iterator[list[Cells]]:
+        assert table.cells
+        place = table.columns.index(columns[0])
+        pieces = (
+            [c[at : at + most] for c in block]
+            for block in table.cells()
+            for at in range(0, len(block[0]), most)
+        )
+        return map_ahead(
+            lambda block: block + result.as_cells(answer(block[place])), pieces, threads
+        )
 
     progress.begin("Predicting")
-    return replace(
+    threads = model.pipeline.threads
+    result = replace(
         table,
-        schema=answer(first.clear()).schema,
-        batches=lambda: map_ahead(
-            answer, itertools.chain([first], batches), model.pipeline.threads
-        ),
+        schema=pl.Schema(table.schema | answer([]).schema),
+        batches=batches,
+        cells=cells if table.cells and len(columns) == 1 else None,
         header=table.header and table.header + names,
         labels=table.labels | {names[0]},
     )
+    return result

@@ -6,6 +6,7 @@ Filter f of a tile has `width` consecutive rows of weight, one for each tap.
 
 import numpy as np
 
+from overtone.kernels.arrays import copy_run
 from overtone.kernels.jit import Array, inline, kernel, signed
 from overtone.kernels.matmul import multiply_panels, pack_columns
 from overtone.kernels.simd import FLOATS, load, splat, store, where_greater
@@ -16,12 +17,7 @@ def space_out(ids: Array, offsets: Array, gap: int, blank: int, spaced: Array) -
     """Copy the texts with `gap` blanks around each, for windows to overhang into."""
     spaced[:] = blank
     for text in range(len(offsets) - 1):
-        words, target = (
-            ids[offsets[text] : offsets[text + 1]],
-            spaced[offsets[text] + (text + 1) * gap :],
-        )
-        for t in range(len(words)):
-            target[t] = words[t]
+        copy_run(ids, offsets[text], offsets[text + 1], spaced, offsets[text] + (text + 1) * gap)
 
 
 @inline

@@ -22,7 +22,7 @@ _CONFIG = {
     "range": {"category": _COLOURS},
     "mark": {"color": _BLUE},
 }
-_ONCE = {"data": {"values": [{}]}}  # for a mark that is not drawn for each row
+_ONCE: dict[str, Any] = {"data": {"values": [{}]}}  # for a mark that is not drawn for each row
 Spec = dict[str, Any]
 
 

@@ -20,7 +20,7 @@ class Batch:
         return len(self.tokens)
 
     def take(self, rows: Array) -> "Batch":
-        return Batch(np.asarray(self.texts, object)[rows], self.tokens.take(rows))
+        return Batch([self.texts[row] for row in rows.tolist()], self.tokens.take(rows))
 
     def in_runs(self, texts: int, tokens: int) -> list[Array]:
         """The rows in order of length, cut into runs of at most about this many of each."""

@@ -64,6 +64,7 @@ def audit(reading: Reading, choice: Choice, folds: int, run: Run) -> tuple[Table
         table,
         schema=rows.schema,
         batches=lambda: iter([rows]),
+        cells=None,
         header=header,
         labels=frozenset([names[1]]),
     ), len(places)

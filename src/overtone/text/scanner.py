@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from overtone.data.cells import PADDING, Cells
 from overtone.data.texts import MAX_TEXT_BYTES
 from overtone.errors import DataError
 from overtone.kernels.jit import Array, kernel
@@ -17,7 +18,7 @@ from overtone.text.tokens import Tokens
 SCANNER_VERSION = 1
 _CHUNK_CHARACTERS = 250_000  # a chunk's text, keys and ids then stay in a core's own cache
 _NO_SPANS = np.empty((0, 2), np.int64)
-_PADDING = bytes(scanning.PADDING)
+_PADDING = bytes(PADDING)
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,13 +45,7 @@ class Scanner:
 
     def scan(self, texts: Sequence[str], spans: bool = False) -> Scan:
         """Cut texts into tokens. Raises TypeError if one is not a string."""
-        try:
-            encoded = list(map(str.encode, texts))
-        except UnicodeEncodeError:  # half of a surrogate pair, which reads as a gap
-            encoded = [str.encode(text, errors="surrogatepass") for text in texts]
-        sizes = np.fromiter(map(len, encoded), np.int64, len(encoded))
-        encoded.append(_PADDING)
-        data = np.frombuffer(b" ".join(encoded), np.uint8)
+        data, sizes = (texts.spaced(), texts.sizes) if type(texts) is Cells else _encode(texts)
         if len(data) > MAX_TEXT_BYTES and sizes.max() > MAX_TEXT_BYTES:
             raise DataError(f"A text is over the limit of {MAX_TEXT_BYTES:,} bytes. Split it.")
         keys = np.empty(len(data), np.uint64)
@@ -90,6 +85,16 @@ class Scanner:
     def _stop_keys(self) -> Array:
         forms = " ".join(f"{word} {word.title()} {word.upper()}" for word in self.stop_words)
         return np.unique(Scanner(self.lowercase, tokens="spaces").scan([forms]).keys.ids)
+
+
+def _encode(texts: Sequence[str]) -> tuple[Array, Array]:
+    try:
+        encoded = list(map(str.encode, texts))
+    except UnicodeEncodeError:  # half of a surrogate pair, which reads as a gap
+        encoded = [str.encode(text, errors="surrogatepass") for text in texts]
+    sizes = np.fromiter(map(len, encoded), np.int64, len(encoded))
+    encoded.append(_PADDING)
+    return np.frombuffer(b" ".join(encoded), np.uint8), sizes
 
 
 def chunks(texts: Sequence[str | None], threads: int) -> list[slice]:

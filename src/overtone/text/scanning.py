@@ -15,7 +15,6 @@ from overtone.text.markup import read_emoticon, skip_tag
 # Bits of the `options` argument.
 LOWERCASE, HTML, PUNCTUATION, BY_CHARACTERS, BY_SPACES = 1, 2, 4, 8, 16
 
-PADDING = 96  # bytes that must follow the data, because blocks are read whole
 LONGEST_TOKEN = 96  # code points; the rest of a longer word is passed over
 SCRATCH_BYTES = 4 * LONGEST_TOKEN + 16
 

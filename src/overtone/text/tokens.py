@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from overtone.kernels.arrays import offsets_of
+from overtone.kernels.arrays import copy_run, offsets_of
 from overtone.kernels.jit import Array, kernel
 
 
@@ -42,6 +42,6 @@ class Tokens:
 @kernel
 def _copy_runs(source: Array, starts: Array, offsets: Array, out: Array) -> None:
     for run in range(len(starts)):
-        target, origin = out[offsets[run] : offsets[run + 1]], source[starts[run] :]
-        for i in range(len(target)):
-            target[i] = origin[i]
+        copy_run(
+            source, starts[run], starts[run] + offsets[run + 1] - offsets[run], out, offsets[run]
+        )

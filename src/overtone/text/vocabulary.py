@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from overtone.data.cells import PADDING
 from overtone.kernels.index import KeyIndex, find_slots
 from overtone.kernels.jit import Array, kernel
-from overtone.text.scanning import PADDING, STEM_BYTES, STEM_MASK, key_lines
+from overtone.text.scanning import STEM_BYTES, STEM_MASK, key_lines
 from overtone.text.tokens import Tokens
 
 ABSENT = 0  # no token: beyond the ends of a text

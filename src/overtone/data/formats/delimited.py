@@ -2,17 +2,17 @@
 
 import itertools
 import re
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
+from overtone.data.cells import Cells
 from overtone.data.formats.fields import (
     COUNT,
     DOUBTFUL,
-    FIRST_FIELD,
     NO_DELIMITER,
     START,
     Fields,
@@ -60,13 +60,12 @@ def read_delimited(
     names = unique_names(header or [""] * layout.width)
 
     def batches() -> Iterator[pl.DataFrame]:
-        try:
-            yield from frames()
-        except (pl.exceptions.ComputeError, UnicodeDecodeError):
-            deque(source.text(), maxlen=0)  # decoding names the place of the bad byte
-            raise
+        return (
+            pl.DataFrame({n: c.series() for n, c in zip(names, columns, strict=True)})
+            for columns in cells()
+        )
 
-    def frames() -> Iterator[pl.DataFrame]:
+    def cells() -> Iterator[list[Cells]]:
         skip = layout.first
         for fields, position in _blocks(source, dialect, layout.width):
             found, skip = fields.rows[skip:], max(skip - len(fields.rows), 0)
@@ -78,12 +77,11 @@ def read_delimited(
                 )
             if layout.width > 1:  # in a single column, an empty line is an empty cell
                 alone = np.flatnonzero(found[:, COUNT] == 1)
-                spans = fields.spans[found[alone, FIRST_FIELD]]
                 found = np.delete(
-                    found, alone[[not fields.data[a : a + n].strip() for a, n in spans]], axis=0
+                    found, alone[[not c.strip() for c in fields.column(0, found[alone])]], axis=0
                 )
             if len(found):
-                yield pl.DataFrame({name: fields.column(c, found) for c, name in enumerate(names)})
+                yield [fields.column(number, found) for number in range(layout.width)]
 
     skipped = layout.first if layout.header is None else layout.header
     detected = {
@@ -93,7 +91,12 @@ def read_delimited(
         "title_rows": skipped,
     }
     return Table(
-        source.name, pl.Schema(dict.fromkeys(names, pl.String())), batches, detected, header
+        source.name,
+        pl.Schema(dict.fromkeys(names, pl.String())),
+        batches,
+        detected,
+        header,
+        cells=cells,
     )
 
 
@@ -149,6 +152,7 @@ def _blocks(source: Source, dialect: _Dialect, width: int) -> Iterator[tuple[Fie
         block, last = pending + (fresh or b""), fresh is None
         stray: list[int] = []
         fields = dialect.split(block, width, last, stray)
+        source.check_utf8(block[: fields.used])
         while found := _stray_quotes(fields, block, dialect.delimiter, width):
             stray += found
             fields = dialect.split(block, width, last, stray)

@@ -4,53 +4,43 @@ Python's reader lets a stray quote swallow the rows after it, and Polars' lets a
 shift a text into the label. This one keeps a stray quote as text and counts every row's fields.
 """
 
-import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
+from overtone.data.cells import PADDING, Cells
+from overtone.kernels.arrays import copy_run
 from overtone.kernels.jit import Array, inline, kernel
 from overtone.kernels.simd import bytes_between, lowest_bit
 
 NO_DELIMITER = 0xFF  # never occurs in UTF-8
 _QUOTE, _BACKSLASH, _LF, _CR = 34, 92, 10, 13
-_PADDING = bytes(64)
 # Columns of Fields.rows.
 START, FIRST_FIELD, COUNT, DOUBTFUL = range(4)
 
 
 @dataclass(frozen=True)
 class Fields:
-    data: bytes  # the fields' values, end to end
+    data: Array  # the fields' values, end to end
     spans: Array  # (fields, 2): each one's start and size in data
     rows: Array  # (rows, 4). DOUBTFUL is where a quote opens that may have swallowed rows, or -1
     used: int  # bytes of the input that the rows cover
 
     def cells(self, row: int) -> list[str]:
         first, count = self.rows[row, FIRST_FIELD], self.rows[row, COUNT]
-        return [
-            self.data[at : at + size].decode() for at, size in self.spans[first : first + count]
-        ]
+        return list(Cells(self.data, *self.spans[first : first + count].T))
 
     def end_of(self, start: int) -> int:
         """Where the row that begins at this byte of the input ends."""
         following = self.rows[:, START].searchsorted(start, "right")
         return self.rows[following, START] if following < len(self.rows) else self.used
 
-    def column(self, number: int, rows: Array) -> pl.Series:
-        """Empty and missing fields are null."""
+    def column(self, number: int, rows: Array) -> Cells:
+        """A row that lacks the field gets an empty cell."""
         present = rows[:, COUNT] > number
         starts, sizes = self.spans[(rows[:, FIRST_FIELD] + number) * present].T
-        values = pl.lit(self.binary).first().bin.slice(pl.Series(starts), pl.Series(sizes))
-        return pl.select(
-            pl.when(pl.Series(present & (sizes > 0))).then(values.cast(pl.String))
-        ).to_series()
-
-    @functools.cached_property
-    def binary(self) -> pl.Series:
-        return pl.Series([self.data])
+        return Cells(self.data, starts.copy(), sizes * present)
 
 
 def split_fields(
@@ -65,15 +55,13 @@ def split_fields(
 
     width: the fields in a row, or 0 if unknown. stray: where quotes are that open no field.
     """
-    data = np.frombuffer(block + _PADDING, np.uint8)
+    data = np.frombuffer(block + bytes(PADDING), np.uint8)
     breaks = _count_breaks(data, len(block), delimiter) + 2
     out = np.empty(len(data), np.uint8)
     spans, rows = np.empty((breaks, 2), np.int64), np.empty((breaks, 4), np.int64)
     rules = (delimiter, _BACKSLASH if backslashes else _QUOTE, width)
-    count, used, size = _split(
-        data, len(block), last, rules, np.array(stray, np.int64), out, spans, rows
-    )
-    return Fields(out[:size].tobytes(), spans, rows[:count], used)
+    count, used = _split(data, len(block), last, rules, np.array(stray, np.int64), out, spans, rows)
+    return Fields(out, spans, rows[:count], used)
 
 
 @inline
@@ -108,14 +96,6 @@ def _find(data: Array, at: int, end: int, a: int, b: int, c: int) -> int:
 
 
 @inline
-def _copy(data: Array, start: int, stop: int, out: Array, size: int) -> int:
-    source, target = data[start:stop], out[size:]
-    for i in range(len(source)):
-        target[i] = source[i]
-    return size + len(source)
-
-
-@inline
 def _read_quoted(
     data: Array,
     at: int,
@@ -133,7 +113,7 @@ def _read_quoted(
     at += 1
     while True:
         stop = _find(data, at, end, _QUOTE, escape, _LF if forgiving else _QUOTE)
-        size = _copy(data, at, stop, out, size)
+        size = copy_run(data, at, stop, out, size)
         if stop == end:
             return end + 1, size
         if data[stop] == _LF:
@@ -178,7 +158,7 @@ def _split(
     out: Array,
     spans: Array,
     rows: Array,
-) -> tuple[int, int, int]:
+) -> tuple[int, int]:
     delimiter, escape, width = rules
     row = used = fields = size = 0
     forgiving = False
@@ -196,13 +176,13 @@ def _split(
                     data, opening, end, delimiter, escape, forgiving, out, start
                 )
                 if stop > end and not last:
-                    return row, used, size
+                    return row, used
             if 0 <= stop <= end:
                 if doubtful < 0 and _find(data, opening, stop, _LF, _CR, _CR) < stop:
                     doubtful = opening
             else:
                 stop = _find(data, at, end, delimiter, _LF, _CR)
-                row_size = _copy(data, at, stop, out, start)
+                row_size = copy_run(data, at, stop, out, start)
             spans[fields + count, 0], spans[fields + count, 1] = start, row_size - start
             count += 1
             at = stop + 1
@@ -223,4 +203,4 @@ def _split(
         rows[row, COUNT], rows[row, DOUBTFUL] = count, doubtful
         row, fields, size = row + 1, fields + count, row_size
         used = min(at + (data[stop] == _CR and data[at] == _LF), end)
-    return row, used, size
+    return row, used

@@ -1,0 +1,143 @@
+"""A column of text as spans of one UTF-8 buffer.
+
+In this form a CSV's texts reach the scanner, and its cells the output, with no object for each.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from overtone.kernels.arrays import copy_run, offsets_of
+from overtone.kernels.jit import Array, inline, kernel
+from overtone.kernels.simd import bytes_between, lowest_bit
+
+if TYPE_CHECKING:
+    import polars as pl
+
+PADDING = 96  # bytes that must follow any data that is read a block at a time
+_QUOTE = 34
+
+
+@dataclass(frozen=True)
+class Cells(Sequence[str]):
+    data: Array  # valid UTF-8, then PADDING
+    starts: Array
+    sizes: Array
+
+    @classmethod
+    def of(cls, strings: "pl.Series") -> "Cells":
+        import polars as pl
+
+        sizes = strings.str.len_bytes().fill_null(0).to_numpy().astype(np.int64)
+        joined = strings.str.join("").cast(pl.Binary).item() + bytes(PADDING)
+        return cls(np.frombuffer(joined, np.uint8), offsets_of(sizes)[:-1], sizes)
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __getitem__(self, rows: Any) -> Any:
+        if isinstance(rows, slice | np.ndarray):
+            return Cells(self.data, self.starts[rows], self.sizes[rows])
+        return self.data[self.starts[rows] :][: self.sizes[rows]].tobytes().decode()
+
+    def spaced(self) -> Array:
+        """The cells end to end, with a space after each, and then PADDING."""
+        out = np.empty(self.sizes.sum() + len(self) + PADDING, np.uint8)
+        _space_out(
+            self.data, np.ascontiguousarray(self.starts), np.ascontiguousarray(self.sizes), out
+        )
+        return out
+
+    def series(self) -> "pl.Series":
+        """An empty cell is null."""
+        import polars as pl
+
+        starts, sizes = pl.Series(offsets_of(self.sizes + 1)[:-1]), pl.Series(self.sizes)
+        values = pl.lit(pl.Series([self.spaced().tobytes()])).first().bin.slice(starts, sizes)
+        return pl.select(pl.when(sizes > 0).then(values.cast(pl.String))).to_series()
+
+
+def join_rows(columns: Sequence[Cells], marked: Sequence[Array], separator: str) -> Array:
+    """The rows as delimited text. marked: for each column, which cells get a ' in front."""
+    widths = np.empty((len(columns), len(columns[0])), np.int64)
+    quoted = np.empty(widths.shape, bool)
+    spans = [
+        (c.data, np.ascontiguousarray(c.starts), np.ascontiguousarray(c.sizes)) for c in columns
+    ]
+    for number, column in enumerate(spans):
+        _measure(*column, marked[number], ord(separator), quoted[number], widths[number])
+    ends = offsets_of(widths.sum(axis=0))
+    out, cursors = np.empty(ends[-1], np.uint8), ends[:-1]
+    for number, column in enumerate(spans):
+        ending = "\n" if number == len(columns) - 1 else separator
+        _write(*column, marked[number], quoted[number], ord(ending), cursors, out)
+    return out
+
+
+@kernel
+def _space_out(data: Array, starts: Array, sizes: Array, out: Array) -> None:
+    at = 0
+    for cell in range(len(starts)):
+        at = copy_run(data, starts[cell], starts[cell] + sizes[cell], out, at) + 1
+        out[at - 1] = 32
+
+
+@inline
+def _within(marks: np.uint64, count: int) -> np.uint64:
+    return marks if count >= 64 else marks & (np.uint64(1) << np.uint64(count)) - np.uint64(1)
+
+
+@kernel
+def _measure(
+    data: Array,
+    starts: Array,
+    sizes: Array,
+    marked: Array,
+    separator: int,
+    quoted: Array,
+    widths: Array,
+) -> None:
+    """Whether each cell needs quotes, and its width with them and with what ends it."""
+    for cell in range(len(starts)):
+        end, quotes, breaks = starts[cell] + sizes[cell], 0, np.uint64(0)
+        for at in range(starts[cell], end, 64):
+            found = bytes_between(data, at, separator, separator) | bytes_between(data, at, 10, 13)
+            breaks |= _within(found, end - at)
+            marks = _within(bytes_between(data, at, _QUOTE, _QUOTE), end - at)
+            while marks:
+                marks &= marks - np.uint64(1)
+                quotes += 1
+        quoted[cell] = breaks != 0 or quotes > 0
+        widths[cell] = sizes[cell] + marked[cell] + quotes + 2 * quoted[cell] + 1
+
+
+@kernel
+def _write(
+    data: Array,
+    starts: Array,
+    sizes: Array,
+    marked: Array,
+    quoted: Array,
+    ending: int,
+    cursors: Array,
+    out: Array,
+) -> None:
+    for cell in range(len(starts)):
+        copied, end, place = starts[cell], starts[cell] + sizes[cell], cursors[cell]
+        out[place] = _QUOTE
+        place += quoted[cell]
+        out[place] = ord("'")
+        place += marked[cell]
+        for at in range(copied, end if quoted[cell] else 0, 64):
+            marks = _within(bytes_between(data, at, _QUOTE, _QUOTE), end - at)
+            while marks:  # each quote ends one run and begins the next, and so is written twice
+                place = copy_run(data, copied, at + lowest_bit(marks) + 1, out, place)
+                copied = at + lowest_bit(marks)
+                marks &= marks - np.uint64(1)
+        place = copy_run(data, copied, end, out, place)
+        out[place] = _QUOTE
+        place += quoted[cell]
+        out[place] = ending
+        cursors[cell] = place + 1
