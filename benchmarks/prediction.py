@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from benchmarks import cache
 from benchmarks.contenders import PEERS, create, train_and_save
-from benchmarks.isolation import THREADS, isolated
+from benchmarks.isolation import ROOT, THREADS, isolated
 from benchmarks.options import Options
 from benchmarks.tables import print_table, ratio
 from benchmarks.timing import seconds
@@ -56,7 +56,7 @@ def trained(name: str, folder: Path, scratch: Path) -> Path:
     return path
 
 
-def compare(paths: dict[str, Path], folder: Path, threads: int) -> None:
+def compare(paths: dict[str, Path], folder: Path, threads: int) -> dict[str, Speed]:
     speeds = {
         name: isolated(
             measure_prediction, name, folder, path, threads, peer=name in PEERS, threads=threads
@@ -78,13 +78,30 @@ def compare(paths: dict[str, Path], folder: Path, threads: int) -> None:
             for name, speed in speeds.items()
         ),
     )
+    return speeds
+
+
+def draw(speeds: dict[str, Speed], path: Path) -> None:
+    import polars as pl
+
+    from overtone.report.charts import accuracy_against_speed
+
+    rows = [(name, speed.accuracy / 100, speed.texts_per_second) for name, speed in speeds.items()]
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(
+        accuracy_against_speed(
+            pl.DataFrame(rows, ["name", "accuracy", "texts_per_second"], orient="row")
+        )
+    )
 
 
 def run(options: Options) -> None:
     with TemporaryDirectory() as scratch:
         for folder in options.folders("imdb", "mr"):
+            best: dict[str, Speed] = {}  # each on the most threads that it can use
             for threads in (THREADS, 1):
                 peers = [p for p in options.peers(*PEER_THREADS) if PEER_THREADS[p] == threads]
                 names = options.models("hybrid", "ngram") + peers
                 paths = {name: trained(name, folder, Path(scratch)) for name in names}
-                compare(paths, folder, threads)
+                best |= {n: s for n, s in compare(paths, folder, threads).items() if n not in best}
+            draw(best, ROOT / "build" / f"{folder.name}-accuracy-speed.svg")

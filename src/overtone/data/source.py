@@ -16,7 +16,7 @@ import polars as pl
 
 from overtone.errors import DataError
 
-BLOCK = 16 << 20
+BLOCK = 8 << 20
 MAX_UNPACKED = 50 * 10**9
 MAX_GZIP_RATIO = 500  # text packs about 3 to 30 times; checked only past the first 200 MB
 _SAMPLE = 200_000

@@ -80,7 +80,9 @@ def intervals(table: pl.DataFrame, value: str, title: str, reference: float | No
 
 
 def accuracy_against_speed(table: pl.DataFrame) -> str:
-    x = _number("texts_per_second", "texts a second (log scale)", "~s", type="log", padding=30)
+    x = _number(
+        "texts_per_second", "texts a second (log scale)", "~s", type="log", padding=30, nice=False
+    )
     y = _number("accuracy", "accuracy", ".1%", padding=20)
     colour = (
         {"color": {"field": "name", "type": "nominal", "title": None, "sort": None}}
