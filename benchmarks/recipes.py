@@ -58,16 +58,13 @@ def run(options: Options) -> None:
     hebrew = [
         (tokens, {"tokens": "spaces"}),
         (morphemes, {"tokens": "spaces"}),
+        (tokens, {"tokens": "characters"}),
         (tokens, {"tokens": "characters", "max_length": 300}),
     ]
     groups = {
         "families": [(name, imdb, {}) for name in ("lstm", "cnn-lstm", "cnn", "bag")],
         "bert-cnn-lstm": [("bert-cnn-lstm", cr, {}), *((name, cr, {}) for name in BASELINES)],
-        "local-pool-cnn": [
-            ("local-pool-cnn", folder, cut | mend)
-            for mend in ({}, {"lr": 0.001})
-            for folder, cut in hebrew
-        ],
+        "local-pool-cnn": [("local-pool-cnn", *case) for case in hebrew],
     }
     for chosen in options.models(*groups, "width"):
         if chosen == "width":
