@@ -167,7 +167,7 @@ def wrong_labels(folder: Path) -> Figures:
 # Each part: its data sets, our measurement, and the peers' if there is one.
 PARTS = {
     "few": (("sst2", "cr"), few_labels, few_labels_svm),
-    "none": (("cr", "uci_sentences", "alexa_stars"), no_labels, no_labels_lexicons),
+    "unlabelled": (("cr", "uci_sentences", "alexa_stars"), no_labels, no_labels_lexicons),
     "self": (("imdb",), self_teaching, None),
     "several": (("goemotions",), several_labels, None),
     "wrong": (("imdb",), wrong_labels, None),
