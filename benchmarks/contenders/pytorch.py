@@ -35,7 +35,7 @@ def pool_image(image: Tensor) -> Tensor:
 class Cnn(nn.Module):
     def __init__(self, shape: CnnShape, words: int, classes: int, channels_last: bool) -> None:
         super().__init__()
-        self.channels_last = channels_last
+        self.channels_last, self.adadelta = channels_last, shape.adadelta
         self.embedding = nn.Embedding(words, shape.dim, padding_idx=PADDING, sparse=True)
         self.convolutions = nn.ModuleList(
             nn.Conv1d(shape.dim, shape.filters, width) for width in shape.widths
@@ -98,7 +98,12 @@ def step_seconds(network: Cnn, batches: list[Batch]) -> float:
     optimizers = [torch.optim.Adam(network.parameters())]
     if network.embedding.sparse:
         table, *dense = network.parameters()
-        optimizers = [torch.optim.SparseAdam([table]), torch.optim.Adam(dense, fused=True)]
+        rest = (
+            torch.optim.Adadelta(dense, foreach=True)
+            if network.adadelta
+            else torch.optim.Adam(dense, fused=True)
+        )
+        optimizers = [torch.optim.SparseAdam([table]), rest]
 
     def epoch() -> None:
         for batch in batches:

@@ -12,3 +12,4 @@ class CnnShape:
     dropout: float = 0.5
     dense: int | None = None  # units of a hidden layer after pooling
     max_length: int | None = None
+    adadelta: bool = False  # for the dense weights; PyTorch has no sparse form for the words

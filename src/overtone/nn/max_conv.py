@@ -1,5 +1,6 @@
 """Convolution over words and 1-max pooling, fused."""
 
+import functools
 import itertools
 import math
 from collections.abc import Sequence
@@ -59,6 +60,9 @@ class MaxConv(nn.Module):
                 for f in range(0, filters, FLOATS)
             ]
         )
+        self.panels = tuple(
+            -(-width * count // FLOATS) for width, _, count, _ in self.tiles.tolist()
+        )
         # Where each filter's result lies among the tiles' lanes.
         self.lanes = np.flatnonzero(np.arange(FLOATS) < self.tiles[:, 2:3])
 
@@ -113,7 +117,7 @@ class _Fused(torch.autograd.Function):
 
         def run(share: slice) -> None:
             panels = aligned_empty((widest, conv.dim, FLOATS), np.float32)
-            room = round_up(words + 1, ROWS_AT_ONCE) * widest * FLOATS
+            room = round_up(words + 1, ROWS_AT_ONCE) * widest * FLOATS + FLOATS
             products = aligned_empty((room,), np.float32)
             kernels.forward(
                 *inputs, conv.tiles[share], spaced, offsets, gap,
@@ -121,7 +125,7 @@ class _Fused(torch.autograd.Function):
             )  # fmt: skip
 
         ctx.threads = conv.threads or torch.get_num_threads()
-        parallel_map(run, _equal_shares(conv.tiles, ctx.threads), ctx.threads)
+        parallel_map(run, _equal_shares(conv.panels, ctx.threads), ctx.threads)
         ctx.save_for_backward(vectors, weight)
         ctx.route = winners, conv.tiles, spaced
         by_text = maxima.swapaxes(0, 1).reshape(texts, len(conv.tiles) * FLOATS)
@@ -159,8 +163,9 @@ class _Fused(torch.autograd.Function):
         return *parallel_map(gradient, (0, 1), ctx.threads), None, None, None
 
 
-def _equal_shares(tiles: Array, threads: int) -> list[slice]:
-    """Runs of tiles with about as many taps in each."""
-    taps = np.cumsum(tiles[:, 0])
+@functools.cache
+def _equal_shares(panels: tuple[int, ...], threads: int) -> list[slice]:
+    """Runs of tiles with about as many panels to multiply in each."""
+    taps = np.cumsum(panels)
     cuts = [0, *np.searchsorted(taps, taps[-1] * np.arange(1, threads + 1) / threads, "right")]
     return [slice(start, stop) for start, stop in itertools.pairwise(cuts) if start < stop]

@@ -21,37 +21,51 @@ def space_out(ids: Array, offsets: Array, gap: int, blank: int, spaced: Array) -
 
 
 @inline
-def tile_products(
+def _tile_products(
     vectors: Array, weight: Array, tile: Array, panels: Array, products: Array
-) -> None:
-    """products[word, tap] becomes the word's product with that tap of the tile's filters.
+) -> int:
+    """Write each word's products with the tile's filters, tap after tap, and give a row's size.
 
     The row after the last word is the blank's, and is zero.
     """
     width, count, first_row = tile[0], tile[2], tile[3]
-    for tap in range(width):
-        pack_columns(weight, first_row + tap, width, count, panels[tap])
-    stride = width * FLOATS
-    multiply_panels(vectors, panels[:width], products, stride)
-    products[len(vectors) * stride : (len(vectors) + 1) * stride] = 0
+    used = -(-width * count // FLOATS)  # a tile of few filters fits several taps in a panel
+    if count == FLOATS:
+        for tap in range(width):
+            pack_columns(weight, first_row + tap, width, count, panels[tap])
+    else:
+        panels[:used] = 0
+        for column in range(width * count):
+            panel, source = (
+                panels[column // FLOATS],
+                weight[first_row + column % count * width + column // count],
+            )
+            for d in range(len(source)):
+                panel[d, column % FLOATS] = source[d]
+    stride = used * FLOATS
+    multiply_panels(vectors, panels[:used], products, stride)
+    products[len(vectors) * stride : (len(vectors) + 1) * stride + FLOATS] = 0
+    return stride
 
 
 @inline
 def _best_window(
     products: Array,
     spaced: Array,
-    first: int,
-    last: int,
+    reach: tuple[int, int],
+    layout: tuple[int, int],
     width: int,
     maxima: Array,
     winners: Array,
     at: int,
 ) -> None:
+    """Lanes past the tile's filters read their neighbours' products, and are never used."""
+    (first, last), (stride, count) = reach, layout
     best, winner = splat(np.float32(-np.inf)), splat(np.int32(first))
     for start in range(np.uint64(first), np.uint64(last)):
-        window = load(products, spaced[start] * width * FLOATS)
+        window = load(products, spaced[start] * stride)
         for tap in range(1, width):
-            window += load(products, (spaced[start + np.uint64(tap)] * width + tap) * FLOATS)
+            window += load(products, spaced[start + np.uint64(tap)] * stride + tap * count)
         winner = where_greater(window, best, splat(np.int32(start)), winner)
         best = where_greater(window, best, window, best)
     store(maxima, at, best)
@@ -74,7 +88,7 @@ def forward(
     """maxima, winners: (tiles, texts, FLOATS): each filter's best score, and where in `spaced`."""
     texts = len(offsets) - 1
     for number in range(len(tiles)):
-        tile_products(vectors, weight, tiles[number], panels, products)
+        layout = _tile_products(vectors, weight, tiles[number], panels, products), tiles[number, 2]
         width = tiles[number, 0]
         for text in range(texts):
             first = offsets[text] + (text + 1) * gap - width + 1
@@ -82,13 +96,13 @@ def forward(
             at = (number * texts + text) * FLOATS
             # Constant widths let the compiler unroll the taps.
             if width == 1:
-                _best_window(products, spaced, first, last, 1, maxima, winners, at)
+                _best_window(products, spaced, (first, last), layout, 1, maxima, winners, at)
             elif width == 2:
-                _best_window(products, spaced, first, last, 2, maxima, winners, at)
+                _best_window(products, spaced, (first, last), layout, 2, maxima, winners, at)
             elif width == 3:
-                _best_window(products, spaced, first, last, 3, maxima, winners, at)
+                _best_window(products, spaced, (first, last), layout, 3, maxima, winners, at)
             else:
-                _best_window(products, spaced, first, last, width, maxima, winners, at)
+                _best_window(products, spaced, (first, last), layout, width, maxima, winners, at)
 
 
 @kernel

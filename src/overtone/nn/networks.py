@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from overtone.kernels.arrays import offsets_of
 from overtone.kernels.jit import Array
-from overtone.nn.device import indices
+from overtone.nn.device import has_kernels, indices
 from overtone.nn.lstm import Lstm
 from overtone.nn.max_conv import MaxConv
 from overtone.nn.segments import segment_max, segment_mean, segment_top, spread
@@ -104,6 +104,15 @@ class Recurrent(nn.Module):
         )
 
 
+def _drop(features: Tensor, share: float) -> Tensor:
+    """Dropout with four choices from each random number. PyTorch's is several times slower."""
+    if not has_kernels(features):
+        return functional.dropout(features, share)
+    random = torch.empty(features.numel() // 4 + 1, dtype=torch.int64).random_(-(2**63), None)
+    kept = random.numpy().view(np.uint16)[: features.numel()] >= int(share * 2**16)
+    return features * torch.from_numpy(kept * np.float32(1 / (1 - share))).view_as(features)
+
+
 class Network(nn.Module):
     """With neither convolutions nor an LSTM, the features are the mean of the vectors."""
 
@@ -128,7 +137,7 @@ class Network(nn.Module):
             outputs,
         ]
         self.dense = nn.ModuleList(nn.Linear(*pair) for pair in itertools.pairwise(sizes))
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = dropout
 
     @torch.no_grad()
     def set_output(self, bias: Array, weight: Array | None = None) -> None:
@@ -150,4 +159,4 @@ class Network(nn.Module):
         *hidden, output = self.dense
         for layer in hidden:
             features = layer(features).relu()
-        return output(self.dropout(features))
+        return output(_drop(features, self.dropout) if self.training and self.dropout else features)
