@@ -56,8 +56,8 @@ def run(capfd, monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def own_cache(tmp_path_factory, monkeypatch):
-    monkeypatch.setenv("OVERTONE_CACHE", str(tmp_path_factory.getbasetemp() / "cache"))
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("OVERTONE_CACHE", f"{tmp_path}-cache")
 
 
 @pytest.fixture(scope="session")

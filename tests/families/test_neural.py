@@ -47,7 +47,7 @@ def test_only_bag_is_blind_to_word_order(family):
     "settings",
     [
         {"model": "cnn", "pooling": "average", "activation": "softplus"},
-        {"model": "cnn", "pooling": "k-max", "activation": "none", "dense": "8"},
+        {"model": "cnn", "pooling": "k-max", "activation": "none", "dense": "48"},
         {"model": "cnn", "tokens": "characters", "widths": 5, "activation": "sigmoid", "lr": 0.02},
         {"model": "lstm", "layers": 2, "bidirectional": False, "readout": "last", "units": 10},
         {"model": "cnn-lstm", "arrangement": "series", "filters": 8},

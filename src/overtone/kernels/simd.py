@@ -10,10 +10,16 @@ from typing import Any
 
 from llvmlite import binding, ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, config
 from numba.extending import intrinsic, models, overload, register_model
 
-BYTES = 64 if binding.get_host_cpu_features().get("avx512f") else 32
+# What Numba compiles and caches for, which users can set apart from what this processor has.
+_FEATURES = (
+    binding.get_host_cpu_features().flatten()
+    if config.CPU_FEATURES is None
+    else config.CPU_FEATURES
+)
+BYTES = 64 if "+avx512f" in _FEATURES.split(",") else 32
 FLOATS = BYTES // 4
 
 

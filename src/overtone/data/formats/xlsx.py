@@ -29,7 +29,10 @@ def read_xlsx(source: Source, sheet: str | None, layout_of: FindLayout) -> Table
         names = [s.name for s in workbook.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         if sheet is not None:
             names = [_named_sheet(sheet, workbook.sheet_names, source)]
-        grids = {name: workbook.get_sheet_by_name(name).to_python() for name in names}
+        grids = {
+            name: workbook.get_sheet_by_name(name, load_merged_cells=False).to_python()
+            for name in names
+        }
     except (CalamineError, zipfile.BadZipFile):
         raise DataError(
             f"{source.name} is damaged, or a zip file that is no xlsx workbook. Save it again, or "
