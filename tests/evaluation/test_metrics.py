@@ -54,3 +54,10 @@ def test_copies_of_rows_do_not_narrow_the_interval():
     assert copied.accuracy_interval == pytest.approx(
         measure(truth, probabilities, "ab").accuracy_interval
     )
+
+
+def test_the_macro_f1_interval_surrounds_the_figure_when_classes_are_rare():
+    truth = np.arange(600) // 2
+    predicted = np.where(np.random.default_rng(0).random(600) < 0.5, truth, (truth + 1) % 300)
+    found = measure(truth, np.eye(300)[predicted], map(str, range(300)))
+    assert found.macro_f1_interval[0] + 0.02 < found.macro_f1 < found.macro_f1_interval[1] - 0.02

@@ -77,7 +77,11 @@ def _inspect_model(model: Path, json: bool) -> None:
         ("Data", f"{info.data.rows:,} rows, fingerprint {info.data.fingerprint[:16]}"),
         ("Words", f"{len(loaded.pipeline.vocabulary.words):,}"),
     ]
-    print_table(None, facts, left=2)
+    print_table(
+        None,
+        facts if info.data.rows else facts[:1] + [("Classes", ", ".join(map(str, info.classes)))],
+        left=2,
+    )
     if telling:
         print("\nThe most telling phrases:")
         print_table(
@@ -85,6 +89,8 @@ def _inspect_model(model: Path, json: bool) -> None:
             [(label, " · ".join(found)) for label, found in telling.items()][:_MOST_LABELS],
             left=2,
         )
+    if not info.data.rows:  # a ready classifier: we know nothing of its training
+        return
     print("\nSettings:")
     print_table(None, [(k, as_typed(v)) for k, v in info.settings.items()], left=2)
     print_history(info)

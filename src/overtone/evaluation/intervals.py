@@ -43,7 +43,9 @@ def macro_f1_interval(
         pairs, sizes = np.unique(np.hstack([truth, predicted]), axis=0, return_counts=True)
         has, got = (csr_array(half, dtype=float) for half in np.hsplit(pairs, 2))
     draws = np.random.default_rng(0).multinomial(max(round(rows), 1), sizes / sizes.sum(), _DRAWS)
-    hits, mentions = draws @ (has * got), draws @ (has + got)
+    samples = np.vstack([sizes, draws])
+    hits, mentions = samples @ (has * got), samples @ (has + got)
     scores = (2 * hits / mentions.clip(min=1)).sum(axis=1) / (mentions > 0).sum(axis=1).clip(min=1)
-    low, high = np.quantile(scores, [0.025, 0.975])
-    return float(low), float(high)
+    low, middle, high = np.quantile(scores[1:], [0.025, 0.5, 0.975])
+    # Rare classes drop out of the draws and so shift them: keep their spread, and not their place.
+    return float(max(scores[0] + low - middle, 0)), float(min(scores[0] + high - middle, 1))

@@ -52,8 +52,10 @@ class Metrics(BaseModel):
 
     def doubt(self) -> str:
         """A sentence if the model is not clearly better than guessing; otherwise nothing."""
-        if not self.confusion and self.macro_f1_interval[0] > self.majority_rate:
-            return ""  # with several labels, being wholly right is too strict a test
+        if not self.confusion and self.accuracy_interval[0] <= self.majority_rate:
+            return (
+                "On whole rows it is not shown to beat the commonest set of labels; see macro F1."
+            )
         if self.accuracy <= self.majority_rate:
             return "The model is no better than always answering with the majority class."
         if self.accuracy_interval[0] <= self.majority_rate:
