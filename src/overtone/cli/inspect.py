@@ -70,6 +70,11 @@ def _inspect_model(model: Path, json: bool) -> None:
     if json:
         print(dumps(info.model_dump() | {"telling_phrases": telling}, indent=2))
         return
+    if not info.data.rows:  # a ready classifier: nothing is known of its training
+        print_table(
+            None, [("Model", info.model), ("Classes", ", ".join(map(str, info.classes)))], left=2
+        )
+        return
     shares = zip(info.classes, info.data.class_shares, strict=True)
     facts = [
         ("Model", f"{info.model}, from Overtone {info.overtone_version}, seed {info.seed}"),
@@ -77,20 +82,11 @@ def _inspect_model(model: Path, json: bool) -> None:
         ("Data", f"{info.data.rows:,} rows, fingerprint {info.data.fingerprint[:16]}"),
         ("Words", f"{len(loaded.pipeline.vocabulary.words):,}"),
     ]
-    print_table(
-        None,
-        facts if info.data.rows else facts[:1] + [("Classes", ", ".join(map(str, info.classes)))],
-        left=2,
-    )
+    print_table(None, facts, left=2)
     if telling:
         print("\nThe most telling phrases:")
-        print_table(
-            None,
-            [(label, " · ".join(found)) for label, found in telling.items()][:_MOST_LABELS],
-            left=2,
-        )
-    if not info.data.rows:  # a ready classifier: we know nothing of its training
-        return
+        phrases = [(label, " · ".join(found)) for label, found in telling.items()]
+        print_table(None, phrases[:_MOST_LABELS], left=2)
     print("\nSettings:")
     print_table(None, [(k, as_typed(v)) for k, v in info.settings.items()], left=2)
     print_history(info)
