@@ -190,7 +190,7 @@ def test_a_rare_class_that_is_never_the_likeliest_is_still_predicted():
     texts = [f"{'refund ' * hint}order{n}" for n, hint in enumerate(hinted.tolist())]
     texts = [f"{text} w{rng.integers(9)} w{rng.integers(999)}" for text in texts]
     model = overtone.train(texts, bad, "ngram")
-    assert np.mean(model.predict([f"refund x w{n % 9} w{n}" for n in range(300)])) > 0.01
+    assert np.mean(model.predict([f"refund x w{n % 9} w{n}" for n in range(300)])) > 0.05
 
 
 def test_spellings_of_a_label_are_one_class():

@@ -63,7 +63,7 @@ def calibrate(scores: Array, valid: Targets, train: Targets, trust: list[float])
 def _lifts_for_the_unheard(probabilities: Array, truth: Array) -> Array:
     """A rare class may never be the likeliest, though the model can tell its rows from the rest.
 
-    Such a class is lifted just enough to be predicted for a sixth as many rows as it has.
+    Such a class is lifted just enough to be predicted for a third as many rows as it has.
     """
     classes, logs = probabilities.shape[1], np.log(probabilities + 1e-300)
     support, called = (np.bincount(x, minlength=classes) for x in (truth, logs.argmax(axis=1)))
@@ -73,7 +73,7 @@ def _lifts_for_the_unheard(probabilities: Array, truth: Array) -> Array:
     ):
         behind = logs.max(axis=1) - logs[:, rare]
         if roc_auc(truth == rare, -behind) > 0.75:
-            lifts[rare] = np.sort(behind)[support[rare] // 6] + 1e-3
+            lifts[rare] = np.sort(behind)[support[rare] // 3] + 1e-3
     return lifts
 
 
