@@ -7,6 +7,7 @@ from pathlib import Path
 from benchmarks.isolation import MeasurementError
 from benchmarks.options import Options
 from benchmarks.tables import hardware
+from benchmarks.workloads import WORKLOADS
 
 BENCHMARKS = (
     "accuracy",
@@ -24,6 +25,7 @@ BENCHMARKS = (
     "encoder",
     "reasons",
     "serving",
+    "matrix",
 )
 
 
@@ -35,11 +37,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("name", choices=(*BENCHMARKS, "all"))
     parser.add_argument("--data", type=Path, required=True, help="a folder of data set folders")
-    parser.add_argument("--sets", type=names, help="data sets, such as imdb,mr")
+    parser.add_argument("--sets", type=names, help="data sets or workloads, such as imdb,tweets")
     parser.add_argument("--models", type=names, help="Overtone's, such as hybrid,ngram; or none")
     parser.add_argument("--peers", type=names, help="such as fasttext,svm-searched; or none")
     args = parser.parse_args()
-    for folder in (args.data / name for name in ("", *(args.sets or ()))):
+    for folder in (args.data / name for name in ("", *(args.sets or ())) if name not in WORKLOADS):
         if not folder.is_dir():
             parser.error(f"{folder} is not a folder. Check --data and --sets.")
 

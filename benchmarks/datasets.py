@@ -7,6 +7,8 @@ from pathlib import Path
 
 import polars as pl
 
+HAN = "\u4e00-\u9fff"  # peers are told to take each of these characters as a word
+
 
 @dataclass(frozen=True)
 class Examples:

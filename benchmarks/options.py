@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from benchmarks.workloads import folder_of
+
 
 @dataclass(frozen=True)
 class Options:
@@ -12,7 +14,7 @@ class Options:
     chosen_peers: list[str] | None = None
 
     def folders(self, *default: str) -> list[Path]:
-        return [self.data / name for name in self.chosen_sets or default]
+        return [folder_of(name, self.data) for name in self.chosen_sets or default]
 
     def models(self, *default: str) -> list[str]:
         return list(default) if self.chosen_models is None else self.chosen_models

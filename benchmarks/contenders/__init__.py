@@ -15,6 +15,7 @@ from benchmarks.isolation import THREADS
 PEERS = {
     "fasttext": "fasttext.SearchedFastText",
     "fasttext-tuned": "fasttext.FastText",
+    "fasttext-quick": "fasttext.QuickFastText",
     "svm-searched": "svm.SearchedSvm",
     "svm-plain": "svm.Svm",
     "sklearn-naive-bayes": "baselines.NaiveBayes",

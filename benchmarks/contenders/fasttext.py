@@ -9,7 +9,7 @@ import fasttext
 
 from benchmarks.contenders import Contender
 from benchmarks.contenders.search import suits_characters, validation_split
-from benchmarks.datasets import Examples
+from benchmarks.datasets import HAN, Examples
 from benchmarks.isolation import THREADS
 
 Settings = Mapping[str, float]
@@ -18,6 +18,10 @@ PREFIX = "__label__"
 TUNED: Settings = {"wordNgrams": 2, "epoch": 10, "lr": 0.5, "dim": 10}
 LONGER: Settings = {"wordNgrams": 2, "epoch": 25, "lr": 0.5}
 WORD_SETTINGS: list[Settings] = [{}, TUNED, LONGER]
+QUICK_SETTINGS: list[Settings] = [
+    {**TUNED, "bucket": 200_000, **more}
+    for more in ({}, {"epoch": 25, "lr": 1.0}, {"epoch": 25, "lr": 1.0, "dim": 50})
+]
 # Short n-grams serve scripts without spaces; longer ones, rich morphology.
 CHARACTER_SETTINGS: list[Settings] = [
     {**LONGER, "dim": 32, "minn": low, "maxn": high} for low, high in ((1, 3), (3, 5))
@@ -62,16 +66,29 @@ class FastText(Contender):
         self.model = fasttext.load_model(str(path))
 
 
+class QuickFastText(FastText):
+    """With Chinese cut into characters, and the cheapest settings that are near its best."""
+
+    def prepare(self, texts: list[str]) -> list[str]:
+        return super().prepare([re.sub(f"[{HAN}]", r" \g<0> ", text) for text in texts])
+
+    def choose(self, examples: Examples) -> Settings:
+        scores = [validation_accuracy(settings, examples) for settings in QUICK_SETTINGS]
+        return next(s for s, x in zip(QUICK_SETTINGS, scores, strict=True) if x >= max(scores) - 1)
+
+
+def validation_accuracy(settings: Settings, examples: Examples) -> float:
+    fitting, validation = validation_split(examples)
+    candidate = FastText(settings)
+    candidate.fit(fitting)
+    return candidate.score(validation)
+
+
 class SearchedFastText(FastText):
     def fit(self, examples: Examples) -> None:
-        fitting, validation = validation_split(examples)
-
-        def accuracy(settings: Settings) -> float:
-            candidate = FastText(settings)
-            candidate.fit(fitting)
-            return candidate.score(validation)
-
         characters = CHARACTER_SETTINGS if suits_characters(examples) else []
-        self.settings = max(WORD_SETTINGS + characters, key=accuracy)
+        self.settings = max(
+            WORD_SETTINGS + characters, key=lambda s: validation_accuracy(s, examples)
+        )
         print(f"  chose {self.settings}")
         super().fit(examples)

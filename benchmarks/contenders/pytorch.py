@@ -13,10 +13,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from benchmarks.contenders.shape import CnnShape
-from benchmarks.datasets import Examples
+from benchmarks.datasets import HAN, Examples
 from benchmarks.timing import seconds
 
-TOKEN = re.compile(r"\w+(?:'\w+)*|[^\w\s]")
+TOKEN = re.compile(rf"[^\W{HAN}]+(?:'\w+)*|\S")
 PADDING = 0
 
 

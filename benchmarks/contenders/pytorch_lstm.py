@@ -30,11 +30,11 @@ BATCHES = 16
 
 
 class Recurrent(Cnn):
-    def __init__(self, shape: CnnShape, units: int, words: int, tuned: bool) -> None:
-        super().__init__(shape, words, 2, channels_last=tuned)
+    def __init__(self, shape: CnnShape, units: int, words: int, classes: int, tuned: bool) -> None:
+        super().__init__(shape, words, classes, channels_last=tuned)
         self.tuned, self.embedding.sparse = tuned, tuned
         self.lstm = nn.LSTM(shape.dim, units, batch_first=True, bidirectional=True)
-        self.head = self.make_head(shape, 2 * units + shape.filters * len(shape.widths), 2)
+        self.head = self.make_head(shape, 2 * units + shape.filters * len(shape.widths), classes)
 
     def forward(self, ids: Tensor) -> Tensor:
         vectors = self.embedding(ids)
@@ -51,21 +51,39 @@ class Recurrent(Cnn):
         )
 
 
+def tuned_seconds(examples: Examples, shape: CnnShape, units: int) -> tuple[float, float, float]:
+    """Seconds for a training step, a text in a batch and a text alone. Without units, a CNN."""
+    return _measure(examples, shape, units, tuned=True)
+
+
 def rates(examples: Examples, shape: CnnShape, units: int, tuned: bool) -> tuple[float, float]:
-    """Texts a second in training and in prediction, from token ids."""
+    """Texts a second in training and in prediction."""
+    step, text, _ = _measure(examples, shape, units, tuned)
+    return shape.batch_size / step, 1 / text
+
+
+def _measure(
+    examples: Examples, shape: CnnShape, units: int, tuned: bool
+) -> tuple[float, float, float]:
+    """From token ids: cutting the texts up is not timed."""
     torch.set_flush_denormal(tuned)
     torch.set_num_threads(THREADS)
     ids, words = encode(examples.texts, None)
-    targets = np.unique(examples.labels, return_inverse=True)[1].tolist()
+    classes, targets = np.unique(examples.labels, return_inverse=True)
     if tuned:
-        batches = sample_batches(ids, targets, shape, BATCHES)
+        batches = sample_batches(ids, targets.tolist(), shape, BATCHES)
     else:
         rows = random.Random(0).sample(range(len(ids)), shape.batch_size)
         padded = nn.utils.rnn.pad_sequence([torch.tensor(ids[row]) for row in rows], True, PADDING)
-        batches = [Batch(padded, torch.tensor([targets[row] for row in rows]))]
-    network = Recurrent(shape, units, words, tuned)
+        batches = [Batch(padded, torch.tensor(targets[rows]))]
+    network = (
+        Recurrent(shape, units, words, len(classes), tuned)
+        if units
+        else Cnn(shape, words, len(classes), channels_last=True)
+    )
     step = step_seconds(network, batches)
     with torch.inference_mode():
         network.eval()
         scoring = seconds(lambda: [network(batch.ids) for batch in batches], repeats=2)
-    return shape.batch_size / step, shape.batch_size * len(batches) / scoring
+        alone = seconds(lambda: [network(batch.ids[:1]) for batch in batches], repeats=3)
+    return step, scoring / sum(len(batch.ids) for batch in batches), alone / len(batches)

@@ -1,5 +1,6 @@
 """TF-IDF under a linear SVM."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from sklearn.svm import LinearSVC
 
 from benchmarks.contenders import Contender
 from benchmarks.contenders.search import suits_characters, validation_split
-from benchmarks.datasets import Examples
+from benchmarks.datasets import HAN, Examples
 
 FEATURES = {
     "words": {"ngram_range": (1, 2)},
@@ -22,8 +23,15 @@ FEATURES = {
 COSTS = (0.1, 0.3, 1.0, 3.0)
 
 
-def tfidf(features: str) -> TfidfVectorizer:
-    return TfidfVectorizer(sublinear_tf=True, **FEATURES[features])
+def words_of(examples: Examples) -> dict[str, str]:
+    """The default pattern is faster, but takes a run of Chinese for one word."""
+    chinese = sum(bool(re.search(f"[{HAN}]", text)) for text in examples.texts[:20]) > 10
+    return {"token_pattern": rf"[^\W{HAN}]+|\w"} if chinese else {}
+
+
+def tfidf(features: str, examples: Examples) -> TfidfVectorizer:
+    words = words_of(examples) if features == "words" else {}
+    return TfidfVectorizer(sublinear_tf=True, **FEATURES[features], **words)
 
 
 def svm(cost: float) -> LinearSVC:
@@ -35,7 +43,7 @@ class Svm(Contender):
     cost = 1.0
 
     def fit(self, examples: Examples) -> None:
-        self.model = make_pipeline(tfidf(self.features), svm(self.cost))
+        self.model = make_pipeline(tfidf(self.features, examples), svm(self.cost))
         self.model.fit(examples.texts, examples.labels)
 
     def predict(self, texts: list[str]) -> Sequence[str]:
@@ -53,7 +61,7 @@ class SearchedSvm(Svm):
         fitting, validation = validation_split(examples)
         scores = {}
         for features in FEATURES if suits_characters(examples) else ("words", "tokens"):
-            vectorizer = tfidf(features)
+            vectorizer = tfidf(features, examples)
             seen = vectorizer.fit_transform(fitting.texts)
             unseen = vectorizer.transform(validation.texts)
             for cost in COSTS:
