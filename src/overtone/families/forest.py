@@ -8,6 +8,9 @@ from overtone.errors import SettingError
 from overtone.families import counting
 from overtone.families.job import Fit, Job, Shape
 from overtone.families.settings import setting
+from overtone.families.tree_growing import Grower
+from overtone.kernels.jit import Array
+from overtone.kernels.threads import parallel_map
 from overtone.runtime.trees import trees_part
 
 
@@ -24,24 +27,19 @@ class Settings(counting.Settings):
 
 
 def fit(job: Job, settings: Settings) -> Fit:
-    from sklearn.ensemble import RandomForestClassifier
-
     targets = job.train.targets
     if targets.multilabel:
         raise SettingError("forest takes one label for each row. Choose a neural or linear model.")
     vocabulary, ngrams, features = counting.features_of(job, settings)
     matrix = counting.as_matrix(features, len(ngrams))[:, ngrams.occupied]
-    job.progress.begin("Growing the forest")
-    forest = RandomForestClassifier(
-        settings.trees,
-        max_depth=settings.max_depth,
-        min_samples_leaf=settings.min_leaf,
-        n_jobs=job.threads,
-        random_state=job.seed,
-    ).fit(*counting.weighted_rows(matrix, targets.matrix, targets.weights))
-    nodes = []
-    for tree in (estimator.tree_ for estimator in forest.estimators_):
-        votes = forest.classes_[tree.value[:, 0].argmax(axis=1)]
-        asks = np.where(tree.children_left < 0, votes, tree.feature)
-        nodes.append(np.stack([asks, tree.children_left, tree.children_right], axis=1))
-    return Fit(vocabulary, [trees_part(ngrams, nodes)], [1.5])
+    grower = Grower(*counting.weighted_rows(matrix, targets.matrix, targets.weights))
+    job.progress.begin("Growing the forest", settings.trees)
+
+    def tree(number: int) -> Array:
+        random = np.random.default_rng([job.seed, number])
+        nodes = grower.grow(random, settings.max_depth, settings.min_leaf)
+        job.progress.advance()
+        return nodes
+
+    trees = parallel_map(tree, range(settings.trees), job.threads)
+    return Fit(vocabulary, [trees_part(ngrams, trees)], [1.5])
