@@ -11,6 +11,8 @@ import pytest
 
 import overtone
 from overtone.families import FAMILIES
+from overtone.model.file import FORMAT_VERSION
+from tests.samples import reviews
 
 ROOT = Path(__file__).parent.parent
 FIXTURES = sorted((ROOT / "tests/fixtures").glob("*/*.ovt"))
@@ -18,7 +20,9 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def test_every_family_has_a_saved_model():
-    assert {path.stem for path in FIXTURES} == set(FAMILIES)
+    assert {p.stem for p in FIXTURES if p.parent.name == f"format-{FORMAT_VERSION}"} == set(
+        FAMILIES
+    )
 
 
 @pytest.mark.parametrize("path", FIXTURES, ids=lambda path: f"{path.parent.name}-{path.stem}")
@@ -27,6 +31,15 @@ def test_a_saved_model_answers_as_it_did(path):
     np.testing.assert_allclose(
         overtone.load(path).predict_proba(list(answers)), list(answers.values()), atol=2e-3
     )
+
+
+def test_a_saved_study_needs_no_run_again(tmp_path, caplog):
+    folder = shutil.copytree(ROOT / "tests/fixtures/format-1/study", tmp_path / "study")
+    found = overtone.compare(
+        *reviews(120), ["ngram", "bag"], folds=2, repeats=1, folder=folder, vectors="random", dim=8
+    )
+    assert "4 runs, 4 of them already done" in caplog.text
+    assert found.models["accuracy"].to_list() == pytest.approx([1, 113 / 120])
 
 
 def examples(page):

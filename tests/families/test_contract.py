@@ -14,7 +14,20 @@ from tests.samples import reviews
 pytestmark = pytest.mark.parametrize("name", summaries())
 TRAIN = reviews(241, ("negative", "neutral", "positive"))
 TEST = reviews(90, ("negative", "neutral", "positive"), seed=1)
-ODD = ["great", "zzz qqq", "line\nbreak\r\nawful", "\0", "<br>", "好", "", None, "superb " * 400]
+ODD = [
+    "great",
+    "zzz qqq",
+    "line\nbreak\r\nawful",
+    "\0",
+    "<br>",
+    "好",
+    "",
+    None,
+    "superb " * 400,
+    "a\ud800",
+    "! " * 7999,
+    "!" * 16_000,
+]
 
 
 ENCODER = []
@@ -56,6 +69,7 @@ def test_saving_and_loading_change_nothing(name, tmp_path):
 
 def test_batch_and_single_calls_agree(name):
     model, texts = trained(name), TEST[0][:20] + ODD
+    assert [model.predict([text])[0] for text in texts] == model.predict(texts)
     singly = [model.predict_proba([text])[0] for text in texts]
     # PyTorch's products round differently for different numbers of rows; our own kernels do not.
     rounding = 1e-6 if model.pipeline.parts[0].kind == "network" else 0
@@ -74,7 +88,7 @@ def test_explanations_point_into_the_text(name):
 
 
 def test_it_is_served(name):
-    client, texts = TestClient(create_app(trained(name))), TEST[0][:5] + ODD
+    client, texts = TestClient(create_app(trained(name))), TEST[0][:5] + ODD[:9]
     assert client.post("/predict", json={"texts": texts}).json()["predictions"] == trained(
         name
     ).answers(texts)

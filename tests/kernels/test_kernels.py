@@ -19,7 +19,7 @@ def test_repeated_keys_are_refused():
         KeyIndex.of(np.array([5, 9, 5], np.uint64))
 
 
-@pytest.mark.parametrize("shape", [(1, 1, 1), (9, 33, 17), (64, 300, 48)])
+@pytest.mark.parametrize("shape", [(1, 1, 1), (9, 33, 17), (3, 5, 100), (12, 7, 70), (64, 300, 48)])
 def test_the_product_equals_numpys(shape):
     rows, depth, columns = shape
     rng = np.random.default_rng(0)

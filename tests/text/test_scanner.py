@@ -94,6 +94,13 @@ def test_escaped_text_reads_as_the_text(text):
     assert keys(html.escape(text).encode("ascii", "xmlcharrefreplace").decode()) == keys(text)
 
 
+@given(st.text("ab'’Z9 ,:;&שלום\u05b8ж好，😡\u200d\ufe0f🇫", max_size=150))
+def test_the_shortcuts_read_as_the_general_way_does(text):
+    """An entity is always read a character at a time."""
+    text = text.replace("&", "& ")
+    assert keys(text) == keys("".join(f"&#{ord(character)};" for character in text))
+
+
 def test_spans_point_into_the_original():
     scan = SCANNER.scan(["Très <b>BON</b> &amp; 好"], spans=True)
     found = [scan.data[start:stop].tobytes().decode() for start, stop in scan.spans]

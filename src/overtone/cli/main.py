@@ -1,5 +1,7 @@
 """The entry point. A user's mistake ends here as one message and exit code 2."""
 
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -66,6 +68,9 @@ def _options(
 
 
 def main() -> None:
+    # Imports make many objects and no garbage: collecting among them takes a fifth of a start.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     log.handlers = [Notices()]
     log.setLevel(logging.INFO)
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")

@@ -1,18 +1,22 @@
 """Convolutions and a bidirectional LSTM, whose features meet in dense layers."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from overtone.families import cnn, lstm, neural
-from overtone.families.job import Fit, Job
-from overtone.families.settings import setting
+from overtone.families.job import Fit, Job, Shape
+from overtone.families.settings import adaptive, setting
 from overtone.runtime.architecture import Size
 
 
 class Settings(cnn.Settings, lstm.Settings):
-    dense: tuple[Size, ...] = setting((64,), "Sizes of the hidden dense layers")
+    dense: tuple[Size, ...] = adaptive("Sizes of the hidden dense layers")
     arrangement: Literal["parallel", "series"] = setting(
         "parallel", "In series, the LSTM reads the filters' best scores in each pool_size words"
     )
+
+    def defaults_for(self, shape: Shape) -> dict[str, Any]:
+        # A layer narrower than the classes learns so slowly at first that its units die.
+        return super().defaults_for(shape) | {"dense": (64,) if shape.classes <= 64 else ()}
 
 
 def fit(job: Job, settings: Settings) -> Fit:

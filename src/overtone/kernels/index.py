@@ -44,11 +44,14 @@ class KeyIndex:
 
 
 @inline
-def find_slots(pilots: Array, slot_count: int, keys: Array, slots: Array) -> None:
-    """Write the only slot that can hold each key. The caller checks whether it does.
+def find_slot(pilots: Array, slot_count: int, key: np.uint64) -> np.uint64:
+    """The only slot that can hold the key. The caller checks whether it does."""
+    return _displace(key * _SPREAD, pilots[_scale(key * _SPREAD, len(pilots))], slot_count)
 
-    In three loops, because the first and the last then run on vectors.
-    """
+
+@inline
+def find_slots(pilots: Array, slot_count: int, keys: Array, slots: Array) -> None:
+    """find_slot for each key, in three loops, because the first and last then run on vectors."""
     for k in range(len(keys)):
         slots[k] = _scale(keys[k] * _SPREAD, len(pilots))
     for k in range(len(keys)):

@@ -1,4 +1,4 @@
-"""The two decorators that turn Python into machine code."""
+"""Turning Python into machine code."""
 
 import contextlib
 import functools
@@ -38,11 +38,23 @@ def inline(function: Kernel) -> Kernel:
     return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
 
 
+def bound(compiled: Any, *arguments: Any, last: Any) -> Kernel:
+    """A kernel with all its arguments fixed but the last, which must have the type of `last`.
+
+    Their types are then checked once, and not at each call.
+    """
+    entry = compiled.compile(tuple(map(numba.typeof, (*arguments, last))))
+    return functools.partial(entry, *arguments)
+
+
 class _Cache(FunctionCache):
     """Numba's disk cache, which alone would miss a change to code inlined from another file."""
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        found = super().load_overload(signature, context)
+        # Numba's own first imports all that it could compile, which doubles a command's start.
+        found = None
+        with self._guard_against_spurious_io_errors():
+            found = self._load_overload(signature, context)
         if found is None:
             _say_compiling()
         return found

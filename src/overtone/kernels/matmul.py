@@ -9,6 +9,7 @@ from overtone.kernels.jit import Array, inline, kernel
 from overtone.kernels.simd import FLOATS, load, load_every, multiply_add, splat, store
 
 ROWS_AT_ONCE = 8  # enough independent sums to hide the latency of a multiply-add
+PANELS_AT_ONCE = 4  # the same, for a row that is multiplied alone
 _CACHED_BYTES = 400_000
 
 
@@ -86,16 +87,38 @@ def _store_rows(out: Array, at: int, stride: int, sums: tuple[Any, ...]) -> None
         store(out, at + row * stride, sums[row])
 
 
+@inline
+def _multiply_row(x: Array, panels: Array, out: Array, at: int) -> None:
+    last = len(panels) - 1
+    for p in range(0, len(panels), PANELS_AT_ONCE):
+        p1, p2, p3 = min(p + 1, last), min(p + 2, last), min(p + 3, last)
+        w0, w1, w2, w3 = panels[p], panels[p1], panels[p2], panels[p3]
+        s0 = s1 = s2 = s3 = splat(np.float32(0))
+        for d in range(len(x)):
+            factor = splat(x[d])
+            s0 = multiply_add(factor, load(w0, d * FLOATS), s0)
+            s1 = multiply_add(factor, load(w1, d * FLOATS), s1)
+            s2 = multiply_add(factor, load(w2, d * FLOATS), s2)
+            s3 = multiply_add(factor, load(w3, d * FLOATS), s3)
+        store(out, at + p * FLOATS, s0)
+        store(out, at + p1 * FLOATS, s1)
+        store(out, at + p2 * FLOATS, s2)
+        store(out, at + p3 * FLOATS, s3)
+
+
 @kernel
 def multiply_panels(left: Array, panels: Array, out: Array, stride: int) -> None:
     """Write left @ panels[p] to columns p * FLOATS onward of out, whose rows are `stride` apart.
 
     left: (rows, depth); panels: (count, depth, FLOATS). The rows of out must number a multiple
-    of ROWS_AT_ONCE; those past left's last row repeat it.
+    of ROWS_AT_ONCE; those past left's last row may be overwritten.
     """
     rows, depth = left.shape
     last = rows - 1
-    for r in range(0, rows, ROWS_AT_ONCE):
+    alone = rows % ROWS_AT_ONCE if rows % ROWS_AT_ONCE <= 3 else 0
+    for r in range(rows - alone, rows):
+        _multiply_row(left[r], panels, out, r * stride)
+    for r in range(0, rows - alone, ROWS_AT_ONCE):
         x0, x1, x2 = left[r], left[min(r + 1, last)], left[min(r + 2, last)]
         x3, x4, x5 = left[min(r + 3, last)], left[min(r + 4, last)], left[min(r + 5, last)]
         x6, x7 = left[min(r + 6, last)], left[min(r + 7, last)]

@@ -94,6 +94,19 @@ def store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Start bringing a value's cache line in, without waiting for it."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        place, number = _pointer(context, builder, signature, args, ir.IntType(8)), ir.IntType(32)
+        declared = ir.FunctionType(ir.VoidType(), [place.type, number, number, number])
+        function = cgutils.get_or_insert_function(builder.module, declared, "llvm.prefetch.p0")
+        builder.call(function, [place, number(0), number(3), number(1)])  # to read, keep, as data
+
+    return types.void(array, index), generate
+
+
+@intrinsic
 def splat(typing: Any, value: Any) -> Any:
     """A vector with the value in every lane."""
     vector = Vector(value)

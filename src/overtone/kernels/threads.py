@@ -1,11 +1,13 @@
 """Serial kernels on a thread pool. Unlike Numba's own, it survives fork and concurrent callers."""
 
+import functools
 import itertools
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from overtone.errors import SettingError
 
@@ -24,6 +26,17 @@ def _start_pool() -> None:
 _start_pool()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_start_pool)
+
+
+class PerThread(threading.local, Generic[Result]):
+    """Each thread that reads `value` gets its own, made on first use."""
+
+    def __init__(self, make: Callable[[], Result]) -> None:
+        self._make = make
+
+    @functools.cached_property
+    def value(self) -> Result:
+        return self._make()
 
 
 def thread_count(requested: int | None) -> int:

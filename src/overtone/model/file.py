@@ -20,7 +20,7 @@ from overtone.runtime.predictor import Part, require
 from overtone.text.scanner import SCANNER_VERSION, Scanner
 from overtone.text.vocabulary import Vocabulary
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _KEY = "overtone"
 _SIGNATURE = b'{"__metadata__":{"overtone":'  # what follows the header's 8-byte length
 

@@ -12,10 +12,11 @@ from overtone.data.texts import as_list, as_strings
 from overtone.errors import TextTypeError
 from overtone.evaluation.outcome import confidence_of, decide
 from overtone.kernels.jit import Array
-from overtone.kernels.threads import thread_count
+from overtone.kernels.threads import PerThread, thread_count
 from overtone.model import file
 from overtone.model.info import Info
 from overtone.model.pipeline import Pipeline
+from overtone.runtime.single import SingleScorer, can_chain
 
 if TYPE_CHECKING:
     from overtone.model.explaining import Explainer
@@ -32,6 +33,9 @@ class Model:
         self.info = info
         self._labels = np.array(info.classes, object)
         self._names = [str(label) for label in info.classes]
+        stages = pipeline.scanner, pipeline.vocabulary, pipeline.predictors, pipeline.blend
+        chained = can_chain(pipeline.predictors)
+        self._single = PerThread(lambda: SingleScorer(*stages)) if chained else None
 
     def __repr__(self) -> str:
         return f"<overtone.Model {self.info.model}, {len(self._labels)} classes>"
@@ -47,7 +51,13 @@ class Model:
 
     def predict(self, texts: Texts) -> list[Any]:
         """Each text's label, or list of labels; None for a blank or missing text."""
-        return self.classify(texts)[0]
+        texts = as_list(texts, "texts")
+        if self.info.multilabel:
+            return self.classify(texts)[0]
+        if len(texts) == 1 and self._single and (code := self._single.value.score(texts[0])) >= 0:
+            return [self._labels[code]]
+        likeliest, blanks = self.pipeline.likeliest(texts)
+        return _without(blanks, self._labels[likeliest].tolist())
 
     def predict_proba(self, texts: Texts) -> Array:
         """(texts, classes) calibrated probabilities. A blank text gets the class shares."""
@@ -62,9 +72,7 @@ class Model:
             if self.info.multilabel
             else self._labels[chosen].tolist()
         )
-        for row in blanks:
-            labels[row] = None
-        return labels, probabilities
+        return _without(blanks, labels), probabilities
 
     def answers(self, texts: Texts) -> list[dict[str, Any]]:
         """For each text its label, confidence and probabilities, ready to be JSON."""
@@ -105,10 +113,19 @@ class Model:
         file.write(Path(path), self.pipeline, self.info)
 
     def _probabilities(self, texts: Texts) -> tuple[Array, list[int]]:
-        probabilities, blanks = self.pipeline.probabilities(as_list(texts, "texts"))
+        texts = as_list(texts, "texts")
+        if len(texts) == 1 and self._single and self._single.value.score(texts[0]) >= 0:
+            return self._single.value.probabilities.copy(), []
+        probabilities, blanks = self.pipeline.probabilities(texts)
         if blanks:
             probabilities[blanks] = self.info.data.class_shares
         return probabilities, blanks
+
+
+def _without(blanks: list[int], labels: list[Any]) -> list[Any]:
+    for row in blanks:
+        labels[row] = None
+    return labels
 
 
 def _from_bytes(data: bytes, threads: int) -> Model:

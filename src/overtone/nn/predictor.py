@@ -12,37 +12,33 @@ from overtone.nn.encoder import Encoder
 from overtone.nn.networks import Network
 from overtone.nn.words import Words
 from overtone.runtime.architecture import Architecture
-from overtone.runtime.predictor import Batch, Frame, Part, quantise, require
+from overtone.runtime.embeddings import embedding_tensors, stored_embeddings
+from overtone.runtime.mean import mean_part
+from overtone.runtime.predictor import Batch, Frame, Part, require
 from overtone.runtime.table import table_part
 
 _MOST_TEXTS, _MOST_TOKENS = 512, 16_000
 
 
 def network_part(network: Network, shape: Architecture, threads: int) -> Part:
-    """A table where the network reduces to one; otherwise its weights as they are."""
-    conv = network.conv
-    if (
-        conv
-        and conv.shape.pooling == "max"
-        and not network.lstm
-        and isinstance(network.words, Words)
-    ):
+    """A part that needs no PyTorch where the network reduces to one; otherwise its weights."""
+    conv, words = network.conv, network.words
+    if isinstance(words, Words) and not network.lstm:
         weights = [p.detach().numpy() for p in network.dense.parameters()]
         layers = list(zip(weights[::2], weights[1::2], strict=True))
-        banks = [bank.detach().numpy() for bank in conv.filters.banks()]
-        bias = conv.filters.bias.detach().numpy()
-        return table_part(
-            network.words.table(), banks, bias, conv.shape.activation, layers, threads
-        )
+        if not conv:
+            return mean_part(words.table(), layers)
+        if conv.shape.pooling == "max":
+            banks = [bank.detach().numpy() for bank in conv.filters.banks()]
+            bias = conv.filters.bias.detach().numpy()
+            return table_part(words.table(), banks, bias, conv.shape.activation, layers, threads)
     tensors = {
         k: v.cpu().numpy() for k, v in network.state_dict().items() if not k.startswith("words.")
     }
-    if isinstance(network.words, Words):
-        tensors["embeddings"], tensors["embedding_scales"] = quantise(
-            network.words.table(), np.int8, axis=1
-        )
+    if isinstance(words, Words):
+        tensors |= embedding_tensors(words.table())
     else:
-        tensors |= cast(Contextual, network.words).encoder.tensors()
+        tensors |= cast(Contextual, words).encoder.tensors()
     return Part("network", shape.model_dump(mode="json"), tensors)
 
 
@@ -51,10 +47,8 @@ class NetworkPredictor:
         shape = Architecture.model_validate(part.config)
         words: torch.nn.Module
         if "embeddings" in part.tensors:
-            values = part.tensor("embeddings", np.int8, frame.words, shape.dim)
-            words = Words(
-                values * part.tensor("embedding_scales", np.float32, frame.words)[:, None], tuned=0
-            )
+            values, scales = stored_embeddings(part, frame, shape.dim)
+            words = Words(values * scales[:, None], tuned=0)
         else:
             words = Contextual(Encoder.from_part(part), shape.pooled, frame.threads)
             if frame.cached:

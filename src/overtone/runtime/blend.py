@@ -1,9 +1,11 @@
 """From the parts' scores to calibrated probabilities."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from overtone.kernels.arithmetic import exp, sum_of
 from overtone.kernels.jit import Array, kernel
 
 
@@ -13,28 +15,46 @@ class Blend:
     bias: Array  # (outputs,) float64
     thresholds: Array | None = None  # (outputs,), only with several labels a row
 
-    def probabilities(self, scores: Array, out: Array) -> None:
-        """scores: (parts, texts, outputs); out: (texts, classes) float64."""
-        _blend(scores, self.weights, self.bias, self.thresholds is not None, out)
+    def probabilities(self, scores: Array, out: Array | None) -> Array:
+        """scores: (parts, texts, outputs); out: (texts, classes) or None. Gives the likeliest."""
+        likeliest = np.empty(scores.shape[1], np.int64)
+        out = np.empty((1, max(len(self.bias), 2))) if out is None else out
+        blend_scores(scores, out, likeliest, *self.arguments())
+        return likeliest
+
+    def arguments(self) -> tuple[Any, ...]:
+        """The last of blend_scores's."""
+        return self.weights, self.bias, self.thresholds is not None
 
 
 @kernel
-def _blend(scores: Array, weights: Array, bias: Array, multilabel: bool, out: Array) -> None:
-    unscored = out.shape[1] - len(bias)  # the first of two exclusive classes stays at 0
-    for text in range(len(out)):
-        row = out[text]
-        row[0] = 0
+def blend_scores(
+    scores: Array, out: Array, likeliest: Array, weights: Array, bias: Array, multilabel: bool
+) -> None:
+    """If out has too few rows, its first serves as scratch."""
+    wanted = len(out) == scores.shape[1]
+    for text in range(scores.shape[1]):
+        row = out[text * wanted]
+        row[0] = 0  # the first of two exclusive classes has no score of its own
+        logits = row[len(row) - len(bias) :]
         for output in range(len(bias)):
-            logit = bias[output]
-            for part in range(len(weights)):
-                logit += weights[part] * scores[part, text, output]
-            row[unscored + output] = 1 / (1 + np.exp(-logit)) if multilabel else logit
-        if not multilabel:
-            top, total = -np.inf, 0.0
-            for logit in row:
-                top = max(top, logit)
+            logits[output] = bias[output]
+        for part in range(len(weights)):
+            weight, own = weights[part], scores[part, text]
+            for output in range(len(bias)):
+                logits[output] += weight * own[output]
+        best, top = 0, row[0]
+        for label in range(1, len(row)):
+            best, top = (label, row[label]) if row[label] > top else (best, top)
+        likeliest[text] = best
+        if not wanted:
+            continue
+        if multilabel:
             for label in range(len(row)):
-                row[label] = np.exp(row[label] - top)
-                total += row[label]
-            for label in range(len(row)):
-                row[label] /= total
+                row[label] = 1 / (1 + exp(-row[label]))
+            continue
+        for label in range(len(row)):
+            row[label] = exp(row[label] - top)
+        share = 1 / sum_of(row)
+        for label in range(len(row)):
+            row[label] *= share

@@ -7,7 +7,6 @@ of n tokens that starts at token t. `directions` is (texts, outputs): the mix of
 import numpy as np
 
 from overtone.kernels.jit import Array, kernel
-from overtone.kernels.simd import FLOATS
 from overtone.runtime.linear import LinearPredictor, text_scale
 from overtone.runtime.predictor import Predictor
 from overtone.runtime.table import TablePredictor
@@ -18,7 +17,7 @@ def longest_phrase(predictor: Predictor) -> int | None:
     """None if the predictor's score is no sum over phrases."""
     if isinstance(predictor, LinearPredictor):
         return predictor.ngrams.order
-    if isinstance(predictor, TablePredictor) and len(predictor.sizes) == 2:
+    if isinstance(predictor, TablePredictor) and len(predictor.dense.layers) == 1:
         return predictor.margin + 1
     return None
 
@@ -38,16 +37,15 @@ def credit(predictor: Predictor, tokens: Tokens, directions: Array, grid: Array)
         )  # fmt: skip
         return directions @ predictor.bias
     assert isinstance(predictor, TablePredictor)
-    features, starts = predictor.winners(tokens)
-    layer = predictor.dense.reshape(directions.shape[1], -1)
-    filters = len(predictor.steps)
-    bias = directions @ layer[:, -FLOATS]
+    features, starts = predictor.winners(tokens, np.empty_like(directions))
+    ((head, head_bias),) = predictor.dense.layers
+    bias = directions @ head_bias
     _credit_windows(
         features,
         starts,
         predictor.widths,
         tokens.offsets,
-        layer[:, :filters],
+        head,
         directions,
         bias,
         grid,

@@ -1,18 +1,21 @@
-"""The small dense layers that end a network, run on one text's features at a time."""
+"""The small dense layers that end a network, run on a few texts' features at a time."""
 
 from collections.abc import Sequence
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 
 from overtone.kernels.arrays import aligned_empty, round_up
 from overtone.kernels.jit import Array, inline
+from overtone.kernels.matmul import PANELS_AT_ONCE, multiply_panels, panels_of
 from overtone.kernels.simd import FLOATS, load, multiply_add, splat, total
 from overtone.runtime.architecture import Activation
 from overtone.runtime.predictor import Part
 
 ACTIVATIONS = get_args(Activation)
 _RELU, _TANH, _SIGMOID, _SOFTPLUS = range(1, 5)
+GROUP = 16  # texts that share one pass over the weights
+_FEW = 4  # units, which would leave most of a panel empty
 
 
 def dense_tensors(layers: Sequence[tuple[Array, Array]]) -> dict[str, Array]:
@@ -24,23 +27,27 @@ def dense_tensors(layers: Sequence[tuple[Array, Array]]) -> dict[str, Array]:
     }
 
 
-def pack_dense(part: Part, inputs: int, outputs: int) -> tuple[Array, Array]:
-    """A part's layers as one flat array, and their sizes from inputs to outputs.
+class Dense:
+    def __init__(self, part: Part, inputs: int, outputs: int) -> None:
+        depths = max(1, sum(name.startswith("dense.") for name in part.tensors) // 2)
+        self.layers: list[tuple[Array, Array]] = []
+        sizes, pieces = [inputs], []
+        for depth in range(depths):
+            rows = outputs if depth == depths - 1 else None
+            weight = part.tensor(f"dense.{depth}.weight", np.float32, rows, sizes[-1])
+            bias = part.tensor(f"dense.{depth}.bias", np.float32, len(weight))
+            self.layers.append((weight, bias))
+            sizes.append(len(weight))
+            weight = np.pad(weight, ((0, 0), (0, -weight.shape[1] % FLOATS)))
+            pieces += [np.pad(bias, (0, -len(bias) % FLOATS))]
+            pieces += [(panels_of(weight) if len(weight) > _FEW else weight).ravel()]
+        self.sizes = np.array(sizes)
+        self.packed = np.concatenate(pieces, out=aligned_empty((sum(map(len, pieces)),), "f"))
 
-    Each unit takes a whole number of vectors for its weights, then one that starts with its bias.
-    """
-    depths = max(1, sum(name.startswith("dense.") for name in part.tensors) // 2)
-    sizes, units = [inputs], []
-    for depth in range(depths):
-        rows = outputs if depth == depths - 1 else None
-        weight = part.tensor(f"dense.{depth}.weight", np.float32, rows, sizes[-1])
-        layer = np.zeros((len(weight), round_up(sizes[-1], FLOATS) + FLOATS), np.float32)
-        layer[:, : sizes[-1]] = weight
-        layer[:, -FLOATS] = part.tensor(f"dense.{depth}.bias", np.float32, len(weight))
-        units.append(layer.ravel())
-        sizes.append(len(weight))
-    packed = aligned_empty((sum(map(len, units)),), np.float32)
-    return np.concatenate(units, out=packed), np.array(sizes)
+    def arguments(self) -> tuple[Any, ...]:
+        """The last of finish_text's."""
+        room = GROUP * round_up(int(self.sizes.max()), FLOATS)
+        return self.packed, self.sizes, aligned_empty((2, room), np.float32)
 
 
 @inline
@@ -59,19 +66,51 @@ def activate(values: Array, activation: int) -> None:
 
 
 @inline
-def run_dense(packed: Array, sizes: Array, work: Array, out: Array) -> None:
-    """work: (2, FLOATS more than the largest size), with the inputs at the start of work[0]."""
-    at = 0
+def _padded(size: int) -> int:
+    return -(-size // FLOATS) * FLOATS
+
+
+@inline
+def place_of(text: int, sizes: Array, work: Array) -> tuple[int, int]:
+    """Where in work[0] the features of a text go."""
+    start = text % GROUP * _padded(sizes[0])
+    work[0, start + sizes[0] : start + _padded(sizes[0])] = 0
+    return start, start + sizes[0]
+
+
+@inline
+def finish_text(text: int, out: Array, packed: Array, sizes: Array, work: Array) -> None:
+    """Write the group's rows of out, if this text is its last."""
+    if (text + 1) % GROUP == 0 or text + 1 == len(out):
+        _run(out[text - text % GROUP : text + 1], packed, sizes, work)
+
+
+@inline
+def _run(out: Array, packed: Array, sizes: Array, work: Array) -> None:
+    """packed: for each layer its bias, then its weights: as panels, or as rows if there are few."""
+    texts, at = len(out), 0
     for depth in range(len(sizes) - 1):
-        last = depth == len(sizes) - 2
-        inputs, results = work[depth & 1], out if last else work[~depth & 1]
-        inputs[sizes[depth] : sizes[depth] + FLOATS] = 0
-        for unit in range(sizes[depth + 1]):
-            sums = splat(np.float32(0))
-            for i in range(0, sizes[depth], FLOATS):
-                sums = multiply_add(load(inputs, i), load(packed, at), sums)
-                at += FLOATS
-            results[unit] = total(sums) + packed[at]
-            at += FLOATS
-        if not last:
-            activate(results[: sizes[depth + 1]], _RELU)
+        units, width, stride = sizes[depth + 1], _padded(sizes[depth]), _padded(sizes[depth + 1])
+        inputs = work[depth & 1, : texts * width].reshape(texts, width)
+        results, bias, weights = work[~depth & 1], packed[at : at + stride], packed[at + stride :]
+        if units > _FEW:
+            panels = weights[: stride * width].reshape(stride // FLOATS, width, FLOATS)
+            for p in range(0, len(panels), PANELS_AT_ONCE):
+                multiply_panels(
+                    inputs, panels[p : p + PANELS_AT_ONCE], results[p * FLOATS :], stride
+                )
+        for text in range(texts):
+            row = results[text * stride : (text + 1) * stride]
+            for unit in range(stride if units <= _FEW else 0):
+                sums = splat(np.float32(0))
+                for i in range(0, width if unit < units else 0, FLOATS):
+                    sums = multiply_add(
+                        load(inputs[text], i), load(weights, unit * width + i), sums
+                    )
+                row[unit] = total(sums) if unit < units else 0
+            last = depth == len(sizes) - 2
+            target = out[text] if last else row
+            for unit in range(len(target)):
+                target[unit] = row[unit] + bias[unit]
+            activate(target, 0 if last else _RELU)
+        at += stride + (stride if units > _FEW else units) * width

@@ -1,12 +1,12 @@
 """Scores that are a sum of one weight per n-gram."""
 
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 
 from overtone.kernels.jit import Array, inline, kernel
 from overtone.runtime.predictor import Batch, Frame, Part, quantise, require
-from overtone.text.ngrams import MAX_ORDER, Ngrams
+from overtone.text.ngrams import MAX_ORDER, Ngrams, find_features
 from overtone.text.vocabulary import FIRST_WORD
 
 # presence: each n-gram once, the text scaled to unit length. tf-idf: the same, where the n-grams
@@ -55,17 +55,13 @@ class LinearPredictor:
             self.squares[self.ngrams.occupied] = part.tensor("idf", np.float32, len(stored)) ** 2
 
     def score(self, batch: Batch, out: Array) -> None:
-        found = self.ngrams.features(batch.tokens, self.once)
-        _sum_weights(
-            found.ids,
-            found.offsets,
-            self.weights,
-            self.scales,
-            self.bias,
-            self.once,
-            self.squares,
-            out,
-        )
+        tokens = batch.tokens
+        score_linear(tokens.ids, tokens.offsets, out, *self.arguments(len(tokens.ids)))
+
+    def arguments(self, tokens: int) -> tuple[Any, ...]:
+        """The last of score_linear's, with room for this many tokens."""
+        weights = self.weights, self.scales, self.bias, self.once, self.squares
+        return *weights, self.ngrams.arguments(tokens, 1, self.once)
 
 
 @inline
@@ -79,28 +75,32 @@ def text_scale(present: Array, once: bool, squares: Array) -> np.float32:
 
 
 @kernel
-def _sum_weights(
-    features: Array,
+def score_linear(
+    ids: Array,
     offsets: Array,
+    out: Array,
     weights: Array,
     scales: Array,
     bias: Array,
     once: bool,
     squares: Array,
-    out: Array,
+    ngrams: tuple[Any, ...],
 ) -> None:
+    found, ends = ngrams[:2]
     for text in range(len(out)):
-        present, sums = features[offsets[text] : offsets[text + 1]], out[text]
+        find_features(ids, offsets[text : text + 2], found[:0], *ngrams)
+        present, sums = found[: ends[1]], out[text]
         if len(sums) == 1:
-            total = 0
+            total, flat = 0, weights.reshape(-1)
             for feature in present:
-                total += weights[feature, 0]
+                total += flat[feature]
             sums[0] = total
         else:
             sums[:] = 0
             for feature in present:
-                for output in range(np.uint64(len(sums))):
-                    sums[output] += np.float32(weights[feature, output])
+                row = weights[feature]
+                for output in range(len(sums)):
+                    sums[output] += np.float32(row[output])
         shrink = text_scale(present, once, squares)
         for output in range(len(sums)):
             sums[output] = sums[output] * scales[output] * shrink + bias[output]

@@ -9,27 +9,36 @@ from typing import Any
 
 import numpy as np
 
-from overtone.kernels.arrays import aligned_empty, round_up
+from overtone.kernels.arrays import CACHE_LINE, aligned_empty
 from overtone.kernels.jit import Array, inline, kernel, signed
 from overtone.kernels.matmul import multiply, panels_of
 from overtone.kernels.simd import (
     BYTES,
-    FLOATS,
     equal_lanes,
     load,
     lowest_bit,
+    prefetch,
     saturating_add,
     splat,
     store,
     where_greater,
 )
-from overtone.kernels.threads import parallel_map
-from overtone.runtime.dense import ACTIVATIONS, activate, dense_tensors, pack_dense, run_dense
-from overtone.runtime.predictor import Batch, Frame, Part, quantise, require
+from overtone.kernels.threads import PerThread, parallel_map
+from overtone.runtime.dense import (
+    ACTIVATIONS,
+    Dense,
+    activate,
+    dense_tensors,
+    finish_text,
+    place_of,
+)
+from overtone.runtime.embeddings import embedding_tensors, stored_embeddings
+from overtone.runtime.predictor import Batch, Frame, Part, require
 from overtone.text.tokens import Tokens
 from overtone.text.vocabulary import ABSENT
 
 _WORDS_AT_ONCE = 256
+_COMMON_WORDS = 512  # their rows stay in the cache by themselves
 _NO_FEATURES, _NO_STARTS = np.empty((0, 0), np.float32), np.empty((0, 0), np.int32)
 
 
@@ -42,7 +51,8 @@ def table_part(
     threads: int,
 ) -> Part:
     """embeddings: (words, dim); filters: (count, width, dim) for each width; bias: (filters,)."""
-    values, scales = quantise(embeddings, np.int8, axis=1)
+    stored = embedding_tensors(embeddings)
+    values, scales = stored.values()
     panels = panels_of(np.concatenate([bank.reshape(-1, bank.shape[2]) for bank in filters]))
 
     def extremes(first: int) -> Array:
@@ -57,8 +67,7 @@ def table_part(
         taps, reach = np.split(reach, [count * width], axis=1)
         steps.append(taps.reshape(2, count, width).sum(axis=2).max(axis=0) / (127 - width / 2))
     tensors = {
-        "embeddings": values,
-        "embedding_scales": scales,
+        **stored,
         **{f"filters.{number}": bank for number, bank in enumerate(filters)},
         "steps": np.concatenate(steps).clip(min=1e-12),
         "bias": bias,
@@ -69,8 +78,7 @@ def table_part(
 
 class TablePredictor:
     def __init__(self, part: Part, frame: Frame) -> None:
-        values = part.tensor("embeddings", np.int8, frame.words, None)
-        scales = part.tensor("embedding_scales", np.float32, frame.words)
+        values, scales = stored_embeddings(part, frame)
         banks = [
             part.tensor(f"filters.{number}", np.float32, None, None, values.shape[1])
             for number in range(part.config["banks"])
@@ -81,32 +89,31 @@ class TablePredictor:
         require((self.steps > 0).all(), "the table's steps are not positive")
         self.bias = part.tensor("bias", np.float32, count)
         self.activation = ACTIVATIONS.index(part.config["activation"])
-        self.dense, self.sizes = pack_dense(part, count, frame.outputs)
+        self.dense = Dense(part, count, frame.outputs)
         self.blocks, columns = _lay_out(banks, self.steps)
         self.table = _tabulate(values, scales, columns, frame.threads)
         self.widths = np.concatenate([np.full(len(bank), bank.shape[1]) for bank in banks])
         self.margin = int(self.blocks[:, 0].max()) - 1
-        self.work_size = round_up(int(self.sizes.max()) + FLOATS, FLOATS)
+        self.scratch = PerThread(self.dense.arguments)
 
     def score(self, batch: Batch, out: Array) -> None:
-        self._run(batch.tokens, out, _NO_FEATURES, _NO_STARTS)
+        tokens = batch.tokens
+        score_table(tokens.ids, tokens.offsets, out, *self.arguments(len(tokens.ids)))
 
-    def winners(self, tokens: Tokens) -> tuple[Array, Array]:
-        """(texts, filters) each: the filter's activation, and the token where its window starts."""
+    def winners(self, tokens: Tokens, out: Array) -> tuple[Array, Array]:
+        """Score, and give (texts, filters) each: the activation, and where its window starts."""
         features = np.empty((len(tokens), len(self.steps)), np.float32)
         starts = np.zeros((len(tokens), len(self.steps) + BYTES), np.int32)
-        self._run(tokens, np.empty((len(tokens), self.sizes[-1]), np.float32), features, starts)
+        *rest, _, _ = self.arguments(len(tokens.ids))
+        score_table(tokens.ids, tokens.offsets, out, *rest, features, starts)
         return features, starts
 
-    def _run(self, tokens: Tokens, out: Array, features: Array, starts: Array) -> None:
-        rows = np.empty(len(tokens.ids) + 2 * self.margin, np.int64)
+    def arguments(self, tokens: int) -> tuple[Any, ...]:
+        """The last of score_table's, with room for this many tokens."""
+        rows = np.empty(tokens + 2 * self.margin, np.int64)
         maxima = np.empty(len(self.steps) + BYTES, np.int8)
-        work = np.empty((2, self.work_size), np.float32)
-        _score(
-            tokens.ids, tokens.offsets, self.table, self.blocks, self.margin,
-            self.steps, self.bias, self.activation, self.dense, self.sizes,
-            rows, maxima, work, out, features, starts,
-        )  # fmt: skip
+        weights = self.table, self.blocks, self.margin, self.steps, self.bias, self.activation
+        return *weights, *self.scratch.value, rows, maxima, _NO_FEATURES, _NO_STARTS
 
 
 def _lay_out(banks: Sequence[Array], steps: Array) -> tuple[Array, Array]:
@@ -140,6 +147,18 @@ def _tabulate(values: Array, scales: Array, columns: Array, threads: int) -> Arr
     parallel_map(fill, range(0, len(values), _WORDS_AT_ONCE), threads)
     table[ABSENT] = 0
     return table
+
+
+@inline
+def _fetch_rare(table: Array, words: Array, scratch: Array) -> None:
+    """Ask for all of a text's rarer rows at once, so that the waits for memory overlap."""
+    count = np.uint64(0)
+    for word in words:
+        scratch[count] = word * table.shape[1]
+        count += np.uint64(word > _COMMON_WORDS)
+    for row in scratch[:count]:
+        for line in range(0, table.shape[1], CACHE_LINE):
+            prefetch(table, row + line)
 
 
 @inline
@@ -177,9 +196,10 @@ def _find_winners(
 
 
 @kernel
-def _score(
+def score_table(
     ids: Array,
     offsets: Array,
+    out: Array,
     table: Array,
     blocks: Array,
     margin: int,
@@ -188,10 +208,9 @@ def _score(
     activation: int,
     dense: Array,
     sizes: Array,
+    work: Array,
     rows: Array,
     maxima: Array,
-    work: Array,
-    out: Array,
     activations: Array,
     starts: Array,
 ) -> None:
@@ -202,6 +221,7 @@ def _score(
     rows[:margin] = ABSENT
     for text in range(len(out)):
         words, inside = ids[offsets[text] : offsets[text + 1]], rows[margin:]
+        _fetch_rare(table, words, inside)
         for t in range(len(words)):
             inside[t] = words[t] * table.shape[1]
         inside[len(words) : len(words) + margin] = ABSENT
@@ -223,10 +243,11 @@ def _score(
                 _best_window(table, reach, width, column, maxima, first)
             if len(starts) and len(words):
                 _find_winners(table, reach, width, column, maxima[first:], starts[text, first:])
-        features = work[0, : len(steps)]
+        start, stop = place_of(text, sizes, work)
+        features = work[0, start:stop]
         for f in range(len(steps)):
             features[f] = np.float32(maxima[f]) * steps[f] + bias[f]
         activate(features, activation)
         for f in range(activations.shape[1]):
             activations[text, f] = features[f]
-        run_dense(dense, sizes, work, out[text])
+        finish_text(text, out, dense, sizes, work)

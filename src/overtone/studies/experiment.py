@@ -159,7 +159,7 @@ def conduct(candidates: list[Candidate], setup: Setup) -> Experiment:
     material = Material(
         setup.examples.usable(), test, folds, setup.plain_folds, run.seed, run.device
     )
-    store = Store(setup.folder, material.fingerprint())
+    store = Store(setup.folder, material)
     trials = [
         [
             Trial(c.choice, c.train_share, repeat, fold)

@@ -6,12 +6,14 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-import overtone
 from overtone.data.output import atomic
 from overtone.errors import DataError
-from overtone.studies.runs import Result, Trial
+from overtone.studies.runs import Material, Result, Trial
 
 FORMAT_VERSION = 1
+# A setting that is left open is left out of a run's name, and means what it did in this release.
+# When a later one changes its default, add it to _PINNED: only the runs that it touches are redone.
+_DEFAULTS_OF, _PINNED = "0.1.0", {"dense"}
 
 
 class _Record(BaseModel):
@@ -25,8 +27,9 @@ class _Record(BaseModel):
 class Store:
     """With no folder, it keeps nothing."""
 
-    def __init__(self, folder: Path | None, data: str) -> None:
-        self.folder, self.data = folder and folder / "runs", data
+    def __init__(self, folder: Path | None, material: Material) -> None:
+        self.folder, self.shape = folder and folder / "runs", material.shape
+        self.data = material.fingerprint()
         if self.folder:
             self.folder.mkdir(parents=True, exist_ok=True)
 
@@ -47,23 +50,23 @@ class Store:
         """outcome: the result, or why there is none."""
         if path := self._path(trial):
             result, error = (None, outcome) if isinstance(outcome, str) else (outcome, None)
-            record = _Record(data=self.data, trial=_facts(trial), result=result, error=error)
+            record = _Record(data=self.data, trial=self._facts(trial), result=result, error=error)
             with atomic(path) as draft:
                 draft.write_text(record.model_dump_json(), "utf-8")
 
     def _path(self, trial: Trial) -> Path | None:
-        key = hashlib.sha256(json.dumps([self.data, _facts(trial)], sort_keys=True).encode())
+        key = hashlib.sha256(json.dumps([self.data, self._facts(trial)], sort_keys=True).encode())
         return self.folder and self.folder / f"{key.hexdigest()[:24]}.json"
 
-
-def _facts(trial: Trial) -> dict[str, object]:
-    settings = trial.choice.settings
-    return {
-        "overtone": overtone.__version__,  # its defaults decide the settings that are left open
-        "family": trial.choice.family,
-        "settings": settings.model_dump(mode="json", exclude_none=True),
-        "inputs": settings.input_versions(),
-        "train_share": trial.train_share,
-        "repeat": trial.repeat,
-        "fold": trial.fold,
-    }
+    def _facts(self, trial: Trial) -> dict[str, object]:
+        settings = trial.choice.settings
+        pinned = settings.suited_to(self.shape).model_dump(mode="json", include=_PINNED)
+        return {
+            "overtone": _DEFAULTS_OF,
+            "family": trial.choice.family,
+            "settings": settings.model_dump(mode="json", exclude_none=True) | pinned,
+            "inputs": settings.input_versions(),
+            "train_share": trial.train_share,
+            "repeat": trial.repeat,
+            "fold": trial.fold,
+        }

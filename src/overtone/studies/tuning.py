@@ -94,7 +94,7 @@ def tune(
     )
     searched = examples.take(np.setdiff1d(np.arange(len(examples)), unseen))
     material = Material(searched, None, _FOLDS, False, run.seed, run.device)
-    store = Store(folder, material.fingerprint())
+    store = Store(folder, material)
 
     search = optuna.create_study(
         direction="maximize", sampler=optuna.samplers.TPESampler(seed=run.seed)

@@ -45,7 +45,22 @@ def tables() -> tuple[Array, ...]:
 
 @inline
 def trait(tables: Tables, code: int, column: int) -> int:
-    return signed(tables.traits[tables.blocks[code >> 8], code & 255, column])
+    return signed(tables.traits[tables.blocks[np.uint64(code >> 8)], code & 255, column])
+
+
+@inline
+def decode(data: Array, at: int) -> tuple[int, int]:
+    """The code point at `at`, and where the next begins."""
+    code, rest = signed(data[np.uint64(at)]), data[at:]
+    if code < 0x80:
+        return code, at + 1
+    code = code << 6 | rest[1] & 0x3F
+    if code < 0xE0 << 6:
+        return code & 0x7FF, at + 2
+    code = code << 6 | rest[2] & 0x3F
+    if code < 0xF0 << 12:
+        return code & 0xFFFF, at + 3
+    return (code << 6 | rest[3] & 0x3F) & 0x1FFFFF, at + 4
 
 
 @inline
@@ -53,14 +68,9 @@ def read_character(data: Array, at: int, end: int, html: bool, tables: Tables) -
     """The character at `at`, in its plain form (’ is ', Ａ is A), and where the next begins."""
     if at >= end:
         return 32, end
-    code, after = signed(data[at]), at + 1
+    code, after = decode(data, at)
     if code == ord("&") and html:
         code, after = _read_entity(data, at, end, tables)
-    elif code >= 0x80:
-        after = at + (2 if code < 0xE0 else 3 if code < 0xF0 else 4)
-        code &= 0x7F >> (after - at)
-        for i in range(at + 1, after):
-            code = code << 6 | data[i] & 0x3F
     if code >= 0x80:
         plain = trait(tables, code, PLAIN)
         if plain and not tables.expansions[plain + 1]:

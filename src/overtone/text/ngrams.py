@@ -8,11 +8,13 @@ go on past `words` for the sake of another part of the model; those ids count as
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from overtone.kernels.index import KeyIndex, find_slots
 from overtone.kernels.jit import Array, inline, kernel, signed
+from overtone.kernels.simd import prefetch
 from overtone.kernels.threads import even_slices, parallel_map
 from overtone.text.corpus import MIN_TEXTS
 from overtone.text.tokens import Tokens
@@ -83,15 +85,16 @@ class Ngrams:
         shifts = _BITS * np.arange(_PACKED, dtype=np.uint64)[::-1]
         return (keys[:, None] >> shifts & (_ONE << _BITS) - _ONE).astype(np.int64)
 
-    def _find(self, tokens: Tokens, once: bool, places: Array) -> Tokens:
-        found = np.empty(len(tokens.ids) * self.order + 1, np.uint32)
-        offsets = np.empty(len(tokens.offsets), np.int64)
+    def arguments(self, tokens: int, texts: int, once: bool) -> tuple[Any, ...]:
+        """The last of find_features's, with room for this many tokens and texts."""
+        found, offsets = np.empty(tokens * self.order + 1, np.uint32), np.empty(texts + 1, np.int64)
         seen = np.zeros(len(self) // 8 + 1 if once else 0, np.uint8)
-        windows = np.empty(len(tokens.ids), np.uint64)
-        _find(
-            tokens.ids, tokens.offsets, self.order, self.words,
-            self.index.pilots, self.index.keys, seen, windows, found, offsets, places,
-        )  # fmt: skip
+        index, windows = (self.index.pilots, self.index.keys), np.empty(tokens, np.uint64)
+        return found, offsets, self.order, self.words, *index, seen, windows
+
+    def _find(self, tokens: Tokens, once: bool, places: Array) -> Tokens:
+        found, offsets, *rest = self.arguments(len(tokens.ids), len(tokens), once)
+        find_features(tokens.ids, tokens.offsets, places, found, offsets, *rest)
         return Tokens(found[: offsets[-1]], offsets)
 
     def all_features(self, tokens: Tokens, threads: int, once: bool = True) -> Tokens:
@@ -147,18 +150,18 @@ def _keep_repeated(keys: Array, counts: Array) -> int:
 
 
 @kernel
-def _find(
+def find_features(
     ids: Array,
     offsets: Array,
+    places: Array,
+    found: Array,
+    found_offsets: Array,
     order: int,
     words: int,
     pilots: Array,
     keys: Array,
     seen: Array,
     windows: Array,
-    found: Array,
-    found_offsets: Array,
-    places: Array,
 ) -> None:
     """No loop here branches on the data: each writes every candidate, and counts the keepers."""
     count = np.uint64(0)
@@ -178,6 +181,8 @@ def _find(
             for t in range(len(last_words)):
                 windows[t] = _extended(windows[t], last_words[t], size)
             find_slots(pilots, len(keys), windows[: len(last_words)], results)
+            for slot in results[: len(last_words)]:
+                prefetch(keys, slot)
             for t in range(len(last_words)):
                 slot = results[t]
                 found[count] = words + slot

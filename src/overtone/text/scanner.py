@@ -3,14 +3,14 @@
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from overtone.data.cells import PADDING, Cells
 from overtone.data.texts import MAX_TEXT_BYTES
 from overtone.errors import DataError
-from overtone.kernels.jit import Array, kernel
+from overtone.kernels.jit import Array
 from overtone.text import scanning
 from overtone.text.characters import tables
 from overtone.text.tokens import Tokens
@@ -51,12 +51,14 @@ class Scanner:
         keys = np.empty(len(data), np.uint64)
         places = np.empty((len(data), 2), np.int64) if spans else _NO_SPANS
         offsets = np.empty(len(sizes) + 1, np.int64)
-        scratch = np.empty(2 * scanning.SCRATCH_BYTES, np.uint8)
-        scanning.scan_texts(data, sizes, self._options, tables(), scratch, keys, places, offsets)
-        if self.stop_words or self.max_length:
-            _trim(keys, places, offsets, self._stop_keys, self.max_length or len(keys))
+        scanning.scan_texts(data, sizes, keys, places, offsets, *self.arguments())
         count = offsets[-1]
         return Scan(data, Tokens(keys[:count], offsets), places[:count], sizes)
+
+    def arguments(self) -> tuple[Any, ...]:
+        """The last of scan_texts's."""
+        scratch = np.empty(2 * scanning.SCRATCH_BYTES, np.uint8)
+        return self._options, self._stop_keys, self.max_length or 0, tables(), scratch
 
     def spell(self, scan: Scan, positions: Array) -> list[str]:
         """The normal forms of some of a scan's tokens. The scan must have spans."""
@@ -83,6 +85,8 @@ class Scanner:
 
     @functools.cached_property
     def _stop_keys(self) -> Array:
+        if not self.stop_words:
+            return np.empty(0, np.uint64)
         forms = " ".join(f"{word} {word.title()} {word.upper()}" for word in self.stop_words)
         return np.unique(Scanner(self.lowercase, tokens="spaces").scan([forms]).keys.ids)
 
@@ -94,33 +98,17 @@ def _encode(texts: Sequence[str]) -> tuple[Array, Array]:
         encoded = [str.encode(text, errors="surrogatepass") for text in texts]
     sizes = np.fromiter(map(len, encoded), np.int64, len(encoded))
     encoded.append(_PADDING)
-    return np.frombuffer(b" ".join(encoded), np.uint8), sizes
+    return np.frombuffer(bytearray(b" ").join(encoded), np.uint8), sizes  # writable, as Cells are
 
 
-def chunks(texts: Sequence[str | None], threads: int) -> list[slice]:
-    """Runs of texts that are each a good amount of work for one thread."""
+def chunks(texts: Sequence[str | None], threads: int, outputs: int = 0) -> list[slice]:
+    """Runs of texts that are each a good amount of work for one thread, scores included."""
     if len(texts) == 1:
         return [slice(0, 1)]
     sample = texts[:: len(texts) // 64 + 1]
-    typical = 16 + sum(len(t) for t in sample if isinstance(t, str)) // max(len(sample), 1)
+    typical = (
+        16 + 2 * outputs + sum(len(t) for t in sample if isinstance(t, str)) // max(len(sample), 1)
+    )
     most = _CHUNK_CHARACTERS // typical
     rows = max(1, most // 4, min(most, -(-len(texts) // threads)))
     return [slice(start, min(start + rows, len(texts))) for start in range(0, len(texts), rows)]
-
-
-@kernel
-def _trim(keys: Array, spans: Array, offsets: Array, stop_keys: Array, most: int) -> None:
-    """Drop stop words, then all but each text's first `most` tokens, in place."""
-    kept = start = 0
-    for text in range(len(offsets) - 1):
-        for token in range(start, offsets[text + 1]):
-            if kept - offsets[text] == most:
-                break
-            stopped = False
-            for i in range(len(stop_keys)):
-                stopped |= stop_keys[i] == keys[token]
-            keys[kept] = keys[token]
-            if len(spans):
-                spans[kept, 0], spans[kept, 1] = spans[token, 0], spans[token, 1]
-            kept += not stopped
-        start, offsets[text + 1] = offsets[text + 1], kept

@@ -9,7 +9,7 @@ import numpy as np
 from overtone.kernels.jit import Array, inline, kernel, signed
 from overtone.kernels.simd import bytes_between, eight_bytes, highest_bit, lowest_bit
 from overtone.text import characters as ch
-from overtone.text.characters import Tables, read_character, trait
+from overtone.text.characters import Tables, decode, read_character, trait
 from overtone.text.markup import read_emoticon, skip_tag
 
 # Bits of the `options` argument.
@@ -144,13 +144,15 @@ def _plain_block(data: Array, at: int, end: int, options: int) -> tuple[np.uint6
     """
     word = bytes_between(data, at, 97, 122) | bytes_between(data, at, 65, 90)
     word |= bytes_between(data, at, 48, 57)
+    word |= bytes_between(data, at, 39, 39) & word << _ONE & word >> _ONE  # don't
+    spaces = bytes_between(data, at, 0, 32)
     simple = bytes_between(data, at, 33, 37) | bytes_between(data, at, 40, 47)
-    simple |= bytes_between(data, at, 62, 63)
+    simple |= bytes_between(data, at, 62, 63) | bytes_between(data, at, 58, 59) & spaces >> _ONE
     long_run = word & word >> _ONE
     for shift in (2, 4, 8):
         long_run &= long_run >> np.uint64(shift)
     tokens = word | simple
-    settled = min(lowest_bit(~(tokens | bytes_between(data, at, 0, 32)) | long_run), 63)
+    settled = min(lowest_bit(~(tokens | spaces) | long_run), 63)
     firsts = (word & ~(word << _ONE)) | simple
     lasts = (word & ~(word >> _ONE)) | simple
     # What follows may extend the token that touches it, so leave that token for later.
@@ -164,56 +166,106 @@ def _plain_block(data: Array, at: int, end: int, options: int) -> tuple[np.uint6
     return firsts & wanted, lasts & wanted, settled
 
 
+@inline
+def _plain_token(data: Array, at: int, tables: Tables) -> int:
+    """Where the token at `at` ends, if it is its own normal form, as most are in scripts without
+    case. Otherwise `at`."""
+    stop, first = at, -1
+    while stop - at < LONGEST_TOKEN:
+        code, after = decode(data, stop)
+        kind = trait(tables, code, ch.KIND)
+        if trait(tables, code, ch.PLAIN) | trait(tables, code, ch.FOLDED):
+            return at
+        if stop == at and (kind == ch.LETTER or kind == ch.SOLO):
+            first = kind
+        elif not first == kind == ch.LETTER:
+            may_join = kind == ch.MARK or kind == ch.IGNORED or code == 38 or code == 39  # & and '
+            return at if may_join else stop
+        stop = after
+    return at
+
+
+@inline
+def _add(keys: Array, spans: Array, count: int, key: np.uint64, start: int, stop: int) -> int:
+    keys[np.uint64(count)] = key
+    if len(spans):
+        spans[count, 0], spans[count, 1] = start, stop
+    return count + 1
+
+
+@inline
+def _trim(keys: Array, spans: Array, first: int, end: int, stop_keys: Array, most: int) -> int:
+    """Drop a text's stop words, then all but its first `most` tokens. Give where it now ends."""
+    kept = first
+    for token in range(first, end):
+        stopped = False
+        for i in range(len(stop_keys)):
+            stopped |= stop_keys[i] == keys[token]
+        keys[kept] = keys[token]
+        if len(spans):
+            spans[kept, 0], spans[kept, 1] = spans[token, 0], spans[token, 1]
+        kept += not stopped
+        if kept - first == most > 0:
+            break
+    return kept
+
+
 @kernel
 def scan_texts(
     data: Array,
     sizes: Array,
-    options: int,
-    stored_tables: tuple[Array, ...],
-    scratch: Array,
     keys: Array,
     spans: Array,
     offsets: Array,
+    options: int,
+    stop_keys: Array,
+    most: int,
+    stored_tables: tuple[Array, ...],
+    scratch: Array,
 ) -> None:
     """Write every token's key, and its span in `data` if `spans` has room.
 
     data: texts of `sizes` bytes, a space after each, then PADDING. keys: room for a token per
-    byte; spans: (as many or 0, 2); offsets: (texts + 1,); scratch: 2 * SCRATCH_BYTES.
+    byte; spans: (as many or 0, 2); offsets: (texts + 1,); most: tokens kept of a text, or 0 for
+    all; scratch: 2 * SCRATCH_BYTES.
     """
     tables = Tables(*stored_tables)
     normal, codes = scratch[:SCRATCH_BYTES], scratch[SCRATCH_BYTES:].view(np.int32)
     case = np.uint64(0x2020202020202020 if options & LOWERCASE else 0)
     by_words = not options & (BY_CHARACTERS | BY_SPACES)
-    count = at = offsets[0] = 0
+    count = at = offsets[0] = signed(0)
     for text in range(len(sizes)):
         end = previous_end = at + sizes[text]
         while at < end:
+            if by_words and data[at] <= 32:
+                at += 1
             if by_words and data[at] < 0x80:
                 firsts, lasts, settled = _plain_block(data, at, end, options)
                 while firsts:
                     start, stop = at + lowest_bit(firsts), at + lowest_bit(lasts) + 1
-                    keys[np.uint64(count)] = _short_key(data, start, stop - start, case)
-                    if len(spans):
-                        spans[count, 0], spans[count, 1] = start, stop
-                    count += 1
+                    count = _add(
+                        keys, spans, count, _short_key(data, start, stop - start, case), start, stop
+                    )
                     firsts &= firsts - _ONE
                     lasts &= lasts - _ONE
                 at += settled
-                if settled:
+                if settled or at == end:
+                    continue
+            elif by_words:
+                start, at = at, _plain_token(data, at, tables)
+                if at > start:
+                    count = _add(keys, spans, count, _key_of(data, start, at), start, at)
                     continue
             size, stop = read_token(data, at, end, options, tables, codes, normal)
             if size:
                 if options & BY_CHARACTERS and previous_end < at:
-                    keys[count] = _key_of(data, end, end + 1)  # the space that follows every text
-                    if len(spans):
-                        spans[count, 0], spans[count, 1] = at, at
-                    count += 1
-                keys[count] = _key_of(normal, 0, size)
-                if len(spans):
-                    spans[count, 0], spans[count, 1] = at, stop
-                count += 1
+                    space = _key_of(data, end, end + 1)  # one follows every text
+                    count = _add(keys, spans, count, space, at, at)
+                count = _add(keys, spans, count, _key_of(normal, 0, size), at, stop)
                 previous_end = stop
             at = stop
+        if most or len(stop_keys):
+            count = _trim(keys, spans, offsets[text], count, stop_keys, most)
         offsets[text + 1] = count
         at = end + 1
 

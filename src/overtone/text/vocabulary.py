@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from overtone.data.cells import PADDING
-from overtone.kernels.index import KeyIndex, find_slots
+from overtone.kernels.index import KeyIndex, find_slot, find_slots
 from overtone.kernels.jit import Array, kernel
+from overtone.kernels.simd import prefetch
 from overtone.text.scanning import STEM_BYTES, STEM_MASK, key_lines
 from overtone.text.tokens import Tokens
 
@@ -32,9 +33,10 @@ class Vocabulary:
             )
             found, first = np.unique(keys[long] | ~STEM_MASK, return_index=True)
             keys, ids = np.concatenate([keys, found]), np.concatenate([ids, ids[long[first]]])
-        self._index = KeyIndex.of(keys)
-        self._ids = np.full(len(self._index.keys), UNKNOWN, np.uint32)
-        self._ids[self._index.slots] = ids
+        index = KeyIndex.of(keys)
+        by_slot = np.full(len(index.keys), UNKNOWN, np.uint32)
+        by_slot[index.slots] = ids
+        self.arguments = index.pilots, index.keys, by_slot, stems  # the last of look_up's
 
     @classmethod
     def of(cls, words: Sequence[str], stems: bool = False) -> "Vocabulary":
@@ -53,14 +55,8 @@ class Vocabulary:
         return Tokens(self.ids_of(keys.ids), keys.offsets)
 
     def ids_of(self, keys: Array) -> Array:
-        ids = self._find(keys)
-        if self.stems and len(unknown := (ids == UNKNOWN).nonzero()[0]):
-            ids[unknown] = self._find(keys[unknown] | ~STEM_MASK)
-        return ids
-
-    def _find(self, keys: Array) -> Array:
         ids = np.empty(len(keys), np.uint32)
-        _look_up(keys, self._index.pilots, self._index.keys, self._ids, ids)
+        look_up(keys, ids, *self.arguments)
         return ids
 
 
@@ -78,10 +74,20 @@ def word_keys(lines: bytes) -> Array:
 
 
 @kernel
-def _look_up(keys: Array, pilots: Array, known: Array, known_ids: Array, ids: Array) -> None:
+def look_up(
+    keys: Array, ids: Array, pilots: Array, known: Array, known_ids: Array, stems: bool
+) -> None:
     for first in range(0, len(keys), 1024):  # few enough to stay in the nearest cache
         wanted, out = keys[first : first + 1024], ids[first : first + 1024]
         find_slots(pilots, len(known), wanted, out)
+        for slot in out[: len(wanted)]:
+            prefetch(known, slot)
+            prefetch(known_ids, slot)
         for token in range(len(wanted)):
             candidate = known_ids[out[token]]
             out[token] = candidate if known[out[token]] == wanted[token] else UNKNOWN
+        for token in range(len(wanted) if stems else 0):
+            if out[token] == UNKNOWN:
+                stem = wanted[token] | ~STEM_MASK
+                slot = find_slot(pilots, len(known), stem)
+                out[token] = known_ids[slot] if known[slot] == stem else UNKNOWN
