@@ -26,6 +26,7 @@ BENCHMARKS = (
     "reasons",
     "serving",
     "matrix",
+    "commands",
 )
 
 

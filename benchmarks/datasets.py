@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import polars as pl
-
 HAN = "\u4e00-\u9fff"  # peers are told to take each of these characters as a word
 
 
@@ -54,8 +52,13 @@ def find_file(folder: Path, part: str) -> Path:
 
 
 def read(folder: Path, part: str) -> Examples:
-    """The rows of `train` or `test` whose text is not blank."""
-    path = find_file(folder, part)
+    return read_file(find_file(folder, part))
+
+
+def read_file(path: Path) -> Examples:
+    """The rows whose text is not blank."""
+    import polars as pl  # here, so that a peer's start-up does not pay for it
+
     parquet = path.suffix == ".parquet"
     frame = pl.read_parquet(path) if parquet else pl.read_csv(path, infer_schema=False)
     frame = frame.filter(pl.col("text").str.strip_chars() != "")

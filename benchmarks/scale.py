@@ -2,8 +2,7 @@
 
 import os
 import random
-import subprocess
-import sys
+from dataclasses import astuple
 from pathlib import Path
 from resource import RUSAGE_SELF, getrusage
 from tempfile import TemporaryDirectory
@@ -13,8 +12,9 @@ import polars as pl
 
 from benchmarks.contenders import train_and_save
 from benchmarks.datasets import read
-from benchmarks.isolation import THREADS, environment, isolated
+from benchmarks.isolation import THREADS, isolated
 from benchmarks.options import Options
+from benchmarks.processes import run_overtone
 from benchmarks.tables import print_table, ratio
 from benchmarks.timing import seconds
 
@@ -36,18 +36,6 @@ def rate_in_memory(model_file: Path, folder: Path) -> float:
 
     model, texts = overtone.load(model_file, THREADS), read(folder, "test").texts
     return len(texts) / seconds(lambda: model.predict(texts), repeats=7)
-
-
-def run_command(*args: object) -> tuple[float, float]:
-    """Wall seconds and peak MB of the whole process."""
-    start = perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, "-m", "overtone", *map(str, args)], env=environment()
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise subprocess.CalledProcessError(status, process.args)
-    return perf_counter() - start, usage.ru_maxrss / 1024
 
 
 def train_on_multiple(folder: Path, times: int) -> tuple[int, float, float, float]:
@@ -74,7 +62,7 @@ def run(options: Options) -> None:
         isolated(train_and_save, "hybrid", folder, model, peer=False)
         rows = isolated(write_big_csv, folder, source, peer=False)
         in_memory = isolated(rate_in_memory, model, folder, peer=False)
-        wall, peak = run_command("predict", model, source, "-o", out)
+        wall, peak = astuple(run_overtone("predict", model, source, "-o", out))
     print_table(
         f"`overtone predict` from a {CSV_BYTES // 10**9} GB CSV to another, as a whole process",
         ["Rows", "Texts a second", "In memory", "Share", "Peak MB"],

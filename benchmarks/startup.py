@@ -1,40 +1,38 @@
-"""Size of the model file, and wall time of `overtone predict --say` as a whole process."""
+"""Size of the model file, and how long a command takes to start, cold and warm."""
 
-import subprocess
-import sys
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
 from benchmarks.contenders import train_and_save
-from benchmarks.isolation import environment, isolated
+from benchmarks.isolation import isolated
 from benchmarks.options import Options
+from benchmarks.processes import run_overtone
 from benchmarks.tables import print_table
-from benchmarks.timing import seconds
+from benchmarks.workloads import folder_of
 
-RUNS = 7
+RUNS = 5
 
 
-def measure_startup(name: str, folder: Path, path: Path) -> list[str]:
-    isolated(train_and_save, name, folder, path, peer=False)
-    command = [Path(sys.executable).with_name("overtone"), "predict", path, "--say", "Loved it"]
-
-    def say() -> None:
-        subprocess.run(command, env=environment(), stdout=subprocess.DEVNULL, check=True)
-
-    say()  # the first run may compile
-    times = [seconds(say) for _ in range(RUNS)]
-    return [f"{path.stat().st_size / 1e6:.1f}", f"{median(times):.2f}", f"{min(times):.2f}"]
+def cold_and_warm(*args: object) -> list[str]:
+    with TemporaryDirectory() as cache:
+        cold, *warm = (run_overtone(*args, NUMBA_CACHE_DIR=cache).seconds for _ in range(1 + RUNS))
+    return [f"{cold:.2f}", f"{median(warm):.2f}"]
 
 
 def run(options: Options) -> None:
+    folder, few = options.folders("imdb")[0], folder_of("200-rows", options.data) / "train.csv"
     with TemporaryDirectory() as scratch:
+        model = Path(scratch) / "model.ovt"
+        isolated(train_and_save, options.models("hybrid")[0], folder, model, peer=False)
+        commands = {
+            "--help": ["--help"],
+            "predict --say": ["predict", model, "--say", "Loved it"],
+            "train, 200 rows": ["train", few, "-o", model.with_name("few.ovt")],
+        }
         print_table(
-            "Model file, and `overtone predict --say` from the second run on",
-            ["Data", "Model", "File, MB", "Median seconds", "Best seconds"],
-            (
-                [folder.name, name, *measure_startup(name, folder, Path(scratch) / "model.ovt")]
-                for folder in options.folders("imdb")
-                for name in options.models("hybrid")
-            ),
+            f"Seconds as a whole process; the {folder.name} model is "
+            f"{model.stat().st_size / 1e6:.1f} MB",
+            ["Command", "With nothing compiled", "From then on"],
+            [[title, *cold_and_warm(*args)] for title, args in commands.items()],
         )

@@ -69,6 +69,9 @@ class FastText(Contender):
 class QuickFastText(FastText):
     """With Chinese cut into characters, and the cheapest settings that are near its best."""
 
+    def __init__(self) -> None:
+        super().__init__(QUICK_SETTINGS[0])
+
     def prepare(self, texts: list[str]) -> list[str]:
         return super().prepare([re.sub(f"[{HAN}]", r" \g<0> ", text) for text in texts])
 
