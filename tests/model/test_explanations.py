@@ -14,7 +14,13 @@ CLASSES = ("negative", "neutral", "positive")
 def test_exact_weights_add_up_to_the_log_odds(family, classes):
     small = {"vectors": "random", "dim": 16, "filters": 70} if family in ("hybrid", "cnn") else {}
     model = overtone.train(*reviews(300, classes, noise=0.2), family, **small)
-    texts = [*reviews(30, classes, seed=1)[0], "great great great", "<br>", "zzz"]
+    texts = [
+        *reviews(30, classes, seed=1)[0],
+        "great great great",
+        "<br>",
+        "zzz",
+        "so " * 300 + "awful",
+    ]
     for found, shares in zip(model.explain_all(texts), model.predict_proba(texts), strict=True):
         logs, code = np.log(shares), model.classes.index(found.label)
         assert found.exact

@@ -31,3 +31,17 @@ def test_the_table_scores_as_the_network_does(activation):
     scores = np.empty_like(expected)
     TablePredictor(part, Frame(300, 3, threads=2)).score(Batch([], tokens), scores)
     np.testing.assert_allclose(scores, expected, atol=0.01)
+
+
+def test_a_winning_window_is_found_anywhere_in_a_long_text():
+    embeddings, bank = np.eye(4, dtype=np.float32), np.zeros((1, 2, 4), np.float32)
+    bank[0, 0, 2] = bank[0, 1, 3] = 1  # it looks for word 2 followed by word 3
+    head = np.ones((1, 1), np.float32), np.zeros(1, np.float32)
+    part = table_part(embeddings, [bank], np.zeros(1, np.float32), "relu", [head], threads=1)
+    places = [0, 125, 126, 127, 253, 254, 398]
+    texts = np.ones((len(places), 400), np.uint32)
+    for text, place in zip(texts, places, strict=True):
+        text[place : place + 2] = 2, 3
+    tokens = Tokens(texts.ravel(), 400 * np.arange(len(places) + 1))
+    _, starts = TablePredictor(part, Frame(4, 1, 1)).winners(tokens, np.empty((7, 1), np.float32))
+    assert starts[:, 0].tolist() == places

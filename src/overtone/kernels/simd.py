@@ -133,17 +133,6 @@ def where_greater(typing: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any
     return then(a, a, then, then), generate
 
 
-@intrinsic
-def equal_lanes(typing: Any, a: Any, b: Any) -> Any:
-    """A mask whose bit i says that two integer vectors agree in lane i."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        mask = builder.bitcast(builder.icmp_signed("==", *args), ir.IntType(a.lanes))
-        return builder.zext(mask, ir.IntType(64))
-
-    return types.uint64(a, a), generate
-
-
 def _define_float_operator(symbol: Callable[..., Any], instruction: str) -> None:
     @intrinsic
     def apply(typing: Any, a: Any, b: Any) -> Any:

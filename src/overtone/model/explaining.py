@@ -6,20 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from overtone.data.texts import is_blank
+from overtone.kernels.arrays import offsets_of
 from overtone.kernels.jit import Array
 from overtone.kernels.threads import even_slices, parallel_map
-from overtone.model.explanation import Explanation, strongest
+from overtone.model.explanation import Explained, Explanation, strongest
 from overtone.model.pipeline import Pipeline
-from overtone.runtime.credit import credit, longest_phrase
+from overtone.runtime.credit import longest_phrase, trace
 from overtone.runtime.linear import LinearPredictor
 from overtone.runtime.predictor import Batch
-from overtone.text.scanner import Scan, chunks
+from overtone.text.scanner import chunks
 from overtone.text.vocabulary import FIRST_WORD, UNKNOWN
 
 _TOP = 3  # phrases found ahead for each text; more are found on demand
 _MOST_PIECES = 48  # that a text is cut into for occlusion; each costs one prediction
 _WORDS_TRIED = 3000
+_TRACED = 100  # about how many more numbers explaining a text takes than scoring it
 
 
 class Explainer:
@@ -34,11 +35,13 @@ class Explainer:
         self.mixes = mixes.astype(np.float32)
 
     def explain(self, texts: list[str]) -> list[Explanation]:
+        def run(rows: slice) -> list[Explanation]:
+            among = (self._share_out if self.longest else self._occlude)(texts[rows])
+            return list(map(Explanation, itertools.repeat(among), range(len(among.texts))))
+
         threads = self.pipeline.threads
-        found = parallel_map(
-            lambda rows: self._explain(texts[rows]), chunks(texts, threads), threads
-        )
-        return list(itertools.chain.from_iterable(found))
+        runs = chunks(texts, threads, _TRACED + self.pipeline.outputs)
+        return list(itertools.chain.from_iterable(parallel_map(run, runs, threads)))
 
     def telling_phrases(self, count: int) -> dict[str, list[str]]:
         """For each class, the n-grams of most weight; failing those, the words that score most."""
@@ -65,83 +68,68 @@ class Explainer:
             for label, mix in zip(self.classes, self.mixes, strict=True)
         }
 
-    def _logits(self, texts: list[str], scan: Scan | None = None) -> Array:
+    def _logits(self, texts: list[str]) -> Array:
         pipeline = self.pipeline
-        tokens = pipeline.vocabulary.encode((scan or pipeline.scanner.scan(texts)).keys)
-        scores = pipeline.scores(Batch(texts, tokens))
-        return (scores * pipeline.blend.weights[:, None, None]).sum(axis=0) + pipeline.blend.bias
+        tokens = pipeline.vocabulary.encode(pipeline.scanner.scan(texts).keys)
+        return self._blended(pipeline.scores(Batch(texts, tokens)))
 
-    def _explain(self, texts: list[str]) -> list[Explanation]:
+    def _blended(self, scores: Array) -> Array:
+        blend = self.pipeline.blend
+        return (scores * blend.weights[:, None, None]).sum(axis=0) + blend.bias
+
+    def _decide(self, logits: Array) -> tuple[list[Any], Array, Array]:
+        """Each text's label, the mix of outputs that is its score, and that score."""
+        chosen = (logits[:, 0] > 0).astype(int) if logits.shape[1] == 1 else logits.argmax(axis=1)
+        directions = self.mixes[chosen]
+        labels = np.array(self.classes, object)[chosen].tolist()
+        return labels, directions, (logits * directions).sum(axis=1)
+
+    def _share_out(self, texts: list[str]) -> Explained:
         pipeline = self.pipeline
         scan = pipeline.scanner.scan(texts, spans=True)
-        logits = self._logits(texts, scan)
-        chosen = (logits[:, 0] > 0).astype(int) if pipeline.outputs == 1 else logits.argmax(axis=1)
-        directions = self.mixes[chosen]
-        scores = (logits * directions).sum(axis=1)
-        offsets, origins = scan.keys.offsets.tolist(), scan.origins.tolist()
-        if not self.longest:
-            return [
-                self._occlude(
-                    text,
-                    chosen[row],
-                    scores[row],
-                    scan.spans[offsets[row] : offsets[row + 1]] - origins[row],
-                )
-                for row, text in enumerate(texts)
-            ]
-        tokens = pipeline.vocabulary.encode(scan.keys)
-        grid, bias = (
-            np.zeros((len(tokens.ids), self.longest), np.float32),
-            directions @ pipeline.blend.bias,
-        )
-        for predictor, weight in zip(
-            pipeline.predictors, pipeline.blend.weights.tolist(), strict=True
-        ):
-            bias += credit(predictor, tokens, directions * weight, grid)
-        spans, top = scan.spans.copy(), strongest(grid, tokens.offsets, _TOP)  # the copy is smaller
-        rows = zip(
-            texts,
-            chosen.tolist(),
-            scores.tolist(),
-            bias.tolist(),
-            offsets,
-            offsets[1:],
-            origins,
-            top,
-            strict=False,
-        )
-        return [
-            Explanation(
-                text,
-                self.classes[code] if start < stop else self._label(text, code),
-                score,
-                rest,
-                True,
-                spans[start:stop],
-                origin,
-                grid[start:stop],
-                best,
-            )
-            for text, code, score, rest, start, stop, origin, best in rows
+        batch, offsets = Batch(texts, pipeline.vocabulary.encode(scan.keys)), scan.keys.offsets
+        by_part = np.empty((len(pipeline.predictors), len(texts), pipeline.outputs), np.float32)
+        credits = [
+            trace(p, batch, out) for p, out in zip(pipeline.predictors, by_part, strict=True)
         ]
-
-    def _occlude(self, text: str, code: int, score: float, spans: Array) -> Explanation:
-        pieces = even_slices(len(spans), _MOST_PIECES) if len(spans) else []
-        merged = np.array(
-            [(spans[p.start, 0], spans[p.stop - 1, 1]) for p in pieces], np.int64
-        ).reshape(-1, 2)
-        data = text.encode(errors="surrogatepass")
-        weights = np.empty((len(merged), 1), np.float32)
-        for some in chunks([text] * len(merged), 1):
-            variants = [
-                (data[:a] + b" " + data[b:]).decode(errors="surrogatepass") for a, b in merged[some]
-            ]
-            weights[some, 0] = score - self._logits(variants) @ self.mixes[code]
-        top = np.empty((0, 2), int)
-        rest = float(score - weights.sum())
-        return Explanation(
-            text, self._label(text, code), float(score), rest, False, merged, 0, weights, top
+        labels, directions, scores = self._decide(self._blended(by_part))
+        grid = np.zeros((offsets[-1], self.longest), np.float32)
+        biases = directions @ pipeline.blend.bias
+        for credit, weight in zip(credits, pipeline.blend.weights.tolist(), strict=True):
+            biases += credit(directions * weight, grid)
+        places = offsets, scan.spans.copy(), scan.origins  # the copy lets go of the scan's room
+        return Explained(
+            texts, labels, scores, biases, True, *places, grid, strongest(grid, offsets, _TOP)
         )
 
-    def _label(self, text: str, code: int) -> Any:
-        return None if is_blank(text) else self.classes[code]
+    def _occlude(self, texts: list[str]) -> Explained:
+        scan = self.pipeline.scanner.scan(texts, spans=True)
+        labels, directions, scores = self._decide(self._logits(texts))
+        tokens, origins = np.split(scan.spans, scan.keys.offsets[1:-1]), scan.origins
+        spans = [_pieces(own - origin) for own, origin in zip(tokens, origins, strict=True)]
+        falls = [
+            score - self._without_each(text, own) @ direction
+            for text, own, direction, score in zip(texts, spans, directions, scores, strict=True)
+        ]
+        biases = scores - [fall.sum() for fall in falls]
+        places = offsets_of(np.array(list(map(len, spans)))), np.concatenate(spans), 0 * origins
+        grid, top = np.concatenate(falls).astype(np.float32)[:, None], np.empty((len(texts), 0, 2))
+        return Explained(texts, labels, scores, biases, False, *places, grid, top)
+
+    def _without_each(self, text: str, spans: Array) -> Array:
+        """The logits of the text with each span taken out in turn."""
+        data, logits = (
+            text.encode(errors="surrogatepass"),
+            np.empty((len(spans), self.pipeline.outputs)),
+        )
+        for some in chunks([text] * len(spans), 1):
+            variants = (data[:start] + b" " + data[stop:] for start, stop in spans[some])
+            logits[some] = self._logits([v.decode(errors="surrogatepass") for v in variants])
+        return logits
+
+
+def _pieces(spans: Array) -> Array:
+    """The tokens' spans, merged into at most _MOST_PIECES."""
+    runs = even_slices(len(spans), _MOST_PIECES) if len(spans) else []
+    merged = [(spans[run.start, 0], spans[run.stop - 1, 1]) for run in runs]
+    return np.array(merged, np.int64).reshape(-1, 2)

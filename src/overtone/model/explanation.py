@@ -1,11 +1,13 @@
 """Why a model gave a text its label."""
 
 import functools
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from overtone.data.texts import is_blank
 from overtone.kernels.jit import Array, kernel
 
 
@@ -16,7 +18,22 @@ class Phrase(NamedTuple):
     weight: float  # positive for the label, negative against it
 
 
-@dataclass(repr=False)
+@dataclass(frozen=True)
+class Explained:
+    """Several texts' explanations, as arrays."""
+
+    texts: list[str]
+    labels: list[Any]
+    scores: Array
+    biases: Array
+    exact: bool
+    offsets: Array  # of each text's tokens
+    spans: Array  # (tokens, 2) bytes, counted from the text's origin
+    origins: Array
+    grid: Array  # (tokens, sizes): the weight of each run of tokens
+    top: Array  # (texts, some, 2): first and last token of the strongest phrases apart, or -1
+
+
 class Explanation:
     """`score` is the label's log-odds; among more than two classes, against the others' mean.
 
@@ -24,15 +41,29 @@ class Explanation:
     the score falls when the phrase is taken out, and `bias` is the rest.
     """
 
-    text: str
-    label: Any  # None for a blank text; with several labels a row, the likeliest
-    score: float
-    bias: float
-    exact: bool
-    _spans: Array  # (tokens, 2) bytes, counted from _origin
-    _origin: int
-    _grid: Array  # (tokens, sizes): the weight of each run of tokens
-    _top: Array  # (some, 2): first and last token of the strongest phrases apart, or -1
+    def __init__(self, among: Explained, row: int) -> None:
+        self._among, self._row = among, row
+
+    @property
+    def text(self) -> str:
+        return self._among.texts[self._row]
+
+    @property
+    def label(self) -> Any:
+        """None for a blank text; with several labels a row, the likeliest."""
+        return None if is_blank(self.text) else self._among.labels[self._row]
+
+    @property
+    def score(self) -> float:
+        return self._among.scores.item(self._row)
+
+    @property
+    def bias(self) -> float:
+        return self._among.biases.item(self._row)
+
+    @property
+    def exact(self) -> bool:
+        return self._among.exact
 
     @functools.cached_property
     def phrases(self) -> list[Phrase]:
@@ -43,9 +74,10 @@ class Explanation:
 
     def top(self, count: int = 10) -> list[Phrase]:
         """The strongest phrases that do not overlap."""
-        if count > len(self._top):
-            self._top = strongest(self._grid, np.array([0, len(self._grid)]), count)[0]
-        return self._phrases(pair for pair in self._top[:count].tolist() if pair[0] >= 0)
+        top = self._among.top[self._row]
+        if count > len(top):
+            top = strongest(self._grid, np.array([0, len(self._grid)]), count)[0]
+        return self._phrases(pair for pair in top[:count].tolist() if pair[0] >= 0)
 
     def reasons(self, count: int) -> str:
         """For a cell of a spreadsheet."""
@@ -68,26 +100,28 @@ class Explanation:
     def __repr__(self) -> str:
         return f"<Explanation {self.label!r}: {self.reasons(5)}>"
 
-    def _phrases(self, pairs: Any) -> list[Phrase]:
+    @property
+    def _grid(self) -> Array:
+        offsets = self._among.offsets
+        return self._among.grid[offsets[self._row] : offsets[self._row + 1]]
+
+    def _phrases(self, pairs: Iterable[Sequence[int]]) -> list[Phrase]:
         """pairs: (first token, last token)."""
-        phrases, places = [], self._places
+        among, text, phrases = self._among, self.text, []
+        offset, origin = among.offsets.item(self._row), among.origins.item(self._row)
+        places = None if text.isascii() else self._places
         for first, last in pairs:
-            start, end = (
-                self._spans.item(first, 0) - self._origin,
-                self._spans.item(last, 1) - self._origin,
-            )
+            start = among.spans.item(offset + first, 0) - origin
+            end = among.spans.item(offset + last, 1) - origin
             if places is not None:
                 start, end = places.item(start), places.item(end)
-            phrases.append(
-                Phrase(start, end, self.text[start:end], self._grid.item(first, last - first))
-            )
+            weight = among.grid.item(offset + first, last - first)
+            phrases.append(Phrase(start, end, text[start:end], weight))
         return phrases
 
     @functools.cached_property
-    def _places(self) -> Array | None:
-        """The character at each byte, unless they are the same."""
-        if self.text.isascii():
-            return None
+    def _places(self) -> Array:
+        """The character at each byte."""
         data = np.frombuffer(self.text.encode(errors="surrogatepass") + b" ", np.uint8)
         return np.cumsum(data & 0xC0 != 0x80) - 1
 

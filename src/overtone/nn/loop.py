@@ -151,8 +151,8 @@ def _pace(plan: Plan, done: float) -> float:
 def _check(network: nn.Module, texts: Batch, targets: Targets) -> EpochScores:
     network.eval()
     tally = _Tally(targets)
-    for rows in texts.in_runs(_VALID_TEXTS, _VALID_TOKENS):
-        tally.add(rows, network(texts.take(rows)))
+    for rows, run in texts.in_runs(_VALID_TEXTS, _VALID_TOKENS):
+        tally.add(rows, network(run))
     return tally.scores()
 
 

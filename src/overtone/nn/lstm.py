@@ -19,6 +19,8 @@ from overtone.nn.device import has_kernels, indices, torch_threads
 from overtone.nn.segments import spread
 from overtone.text.tokens import Tokens
 
+Panels = dict[int, list[Array]]  # for each direction, its input and recurrent weights
+
 
 class Lstm(nn.Module):
     def __init__(self, dim: int, units: int, directions: int, threads: int) -> None:
@@ -30,6 +32,11 @@ class Lstm(nn.Module):
         for weight in (self.input, self.recurrent):
             nn.init.uniform_(weight, -(units**-0.5), units**-0.5)
         nn.init.ones_(self.bias.detach()[:, 1])  # begin by remembering
+        self.panels: Panels | None = None
+
+    def freeze(self) -> None:
+        """The weights will not change again, so lay them out for the kernels only once."""
+        self.panels = {}
 
     def forward(self, vectors: Tensor, tokens: Tokens) -> Tensor:
         """(tokens, directions * units): the state after each token, in each direction."""
@@ -44,8 +51,9 @@ class Lstm(nn.Module):
                 functional.pad(weight, pad) for weight, pad in zip(weights, pads, strict=True)
             ]
         flat = (weight.flatten(1, 2) for weight in weights)
+        panels = {} if self.panels is None else self.panels
         states = _Recurrence.apply(
-            vectors.contiguous(), *flat, tokens, self.threads, torch.is_grad_enabled()
+            vectors.contiguous(), *flat, tokens, panels, self.threads, torch.is_grad_enabled()
         )
         return states[:, :, : self.units].flatten(1) if extra else states.flatten(1)
 
@@ -82,6 +90,9 @@ class _Run:
 
 
 def _runs(tokens: Tokens, directions: int, threads: int) -> list[_Run]:
+    if len(tokens) == 1:
+        steps = np.arange(len(tokens.ids))
+        return [_Run(d, np.ones_like(steps), steps[:: 1 - 2 * d].copy()) for d in range(directions)]
     lengths = tokens.lengths
     longest_first = np.argsort(-lengths, kind="stable")[: np.count_nonzero(lengths)]
     groups = max(1, min(threads // directions, len(longest_first) // ROWS_AT_ONCE))
@@ -103,6 +114,7 @@ class _Recurrence(torch.autograd.Function):
         recurrent: Tensor,
         bias: Tensor,
         tokens: Tokens,
+        panels: Panels,
         threads: int,
         keep: bool,
     ) -> Tensor:
@@ -113,17 +125,17 @@ class _Recurrence(torch.autograd.Function):
         states = np.empty((len(tokens.ids), directions, units), np.float32)
 
         def advance(run: _Run) -> None:
-            inputs = multiply(words, panels_of(inwards[run.direction]))
+            if run.direction not in panels:
+                panels[run.direction] = [panels_of(w[run.direction]) for w in (inwards, recurrents)]
+            of_words, of_state = panels[run.direction]
+            inputs = multiply(words, of_words)
             inputs += biases[run.direction]
             rows = len(run.positions) if keep else run.sizes[0]
             gates = aligned_empty((rows + ROWS_AT_ONCE, 4 * units), np.float32)
             cells = aligned_empty((rows, units), np.float32)
             hidden = aligned_empty((len(run.positions), units), np.float32)
-            ids, panels = (
-                tokens.ids[run.positions].astype(np.uint32),
-                panels_of(recurrents[run.direction]),
-            )
-            kernels.forward(inputs, ids, run.sizes, panels, keep, gates, cells, hidden)
+            ids = tokens.ids[run.positions].astype(np.uint32)
+            kernels.forward(inputs, ids, run.sizes, of_state, keep, gates, cells, hidden)
             states[run.positions, run.direction] = hidden
             run.saved = (ids, gates[:rows], cells, hidden) if keep else ()
 
@@ -166,4 +178,4 @@ class _Recurrence(torch.autograd.Function):
             torch.stack(parts).unflatten(0, (-1, len(inward))).sum(0) for parts in to_weights
         )
         total = sum(to_vectors[1:], to_vectors[0]) if ctx.needs_input_grad[0] else None
-        return total, *by_direction, None, None, None
+        return total, *by_direction, None, None, None, None

@@ -9,6 +9,7 @@ from overtone.kernels.jit import Array
 from overtone.nn.contextual import Contextual
 from overtone.nn.device import torch_threads
 from overtone.nn.encoder import Encoder
+from overtone.nn.lstm import Lstm
 from overtone.nn.networks import Network
 from overtone.nn.words import Words
 from overtone.runtime.architecture import Architecture
@@ -63,8 +64,11 @@ class NetworkPredictor:
         self.network.load_state_dict(state, assign=True)
         self.network.words = words
         self.network.eval()
+        for layer in self.network.modules():
+            if isinstance(layer, Lstm):
+                layer.freeze()
 
     def score(self, batch: Batch, out: Array) -> None:
-        with torch.no_grad(), torch_threads(1):  # the pipeline shares batches between threads
-            for rows in batch.in_runs(_MOST_TEXTS, _MOST_TOKENS):
-                out[rows] = self.network(batch.take(rows)).numpy()
+        with torch.inference_mode(), torch_threads(1):  # the pipeline shares out the batches
+            for rows, run in batch.in_runs(_MOST_TEXTS, _MOST_TOKENS):
+                out[rows] = self.network(run).numpy()

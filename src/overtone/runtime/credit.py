@@ -1,16 +1,22 @@
 """Exact explanations: which windows and n-grams a score is the sum of.
 
-Each function adds to a grid of (tokens, sizes), whose cell [t, n - 1] is the weight of the phrase
-of n tokens that starts at token t. `directions` is (texts, outputs): the mix of outputs explained.
+A credit takes directions, (texts, outputs): the mix of outputs that is explained. It adds to a
+grid, (tokens, sizes), whose cell [t, n - 1] is the weight of the n tokens that start at token t.
 """
+
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from overtone.kernels.jit import Array, kernel
+from overtone.kernels.matmul import multiply, panels_of
 from overtone.runtime.linear import LinearPredictor, text_scale
-from overtone.runtime.predictor import Predictor
+from overtone.runtime.predictor import Batch, Predictor
 from overtone.runtime.table import TablePredictor
 from overtone.text.tokens import Tokens
+
+Credit = Callable[[Array, Array], Array]  # adds to a grid, and gives what each score has beyond it
 
 
 def longest_phrase(predictor: Predictor) -> int | None:
@@ -22,35 +28,44 @@ def longest_phrase(predictor: Predictor) -> int | None:
     return None
 
 
-def credit(predictor: Predictor, tokens: Tokens, directions: Array, grid: Array) -> Array:
-    """Gives each text's bias: what its score has beyond the grid."""
-    if isinstance(predictor, LinearPredictor):
-        found, places = predictor.ngrams.located(tokens)
-        counts, distinct = (
-            np.zeros(len(predictor.ngrams), np.uint32),
-            np.empty(len(found.ids) + 1, np.uint32),
+def trace(predictor: Predictor, batch: Batch, out: Array) -> Credit:
+    """Score the batch, and keep what is needed to share the scores out."""
+    if isinstance(predictor, TablePredictor):
+        return partial(
+            _credit_table, predictor, batch.tokens, *predictor.winners(batch.tokens, out)
         )
-        _credit_ngrams(
-            found.ids, found.offsets, places, tokens.offsets, predictor.weights,
-            directions * predictor.scales, predictor.once, predictor.squares,
-            counts, distinct, grid,
-        )  # fmt: skip
-        return directions @ predictor.bias
-    assert isinstance(predictor, TablePredictor)
-    features, starts = predictor.winners(tokens, np.empty_like(directions))
-    ((head, head_bias),) = predictor.dense.layers
-    bias = directions @ head_bias
-    _credit_windows(
-        features,
-        starts,
-        predictor.widths,
-        tokens.offsets,
-        head,
-        directions,
-        bias,
-        grid,
-    )
-    return bias
+    assert isinstance(predictor, LinearPredictor)
+    predictor.score(batch, out)
+    return partial(_credit_linear, predictor, batch.tokens)
+
+
+def _credit_linear(
+    linear: LinearPredictor, tokens: Tokens, directions: Array, grid: Array
+) -> Array:
+    found, places = linear.ngrams.located(tokens)
+    counts = np.zeros(len(linear.ngrams), np.uint32)
+    _credit_ngrams(
+        found.ids, found.offsets, places, tokens.offsets, linear.weights,
+        directions * linear.scales, linear.once, linear.squares,
+        counts, np.empty(len(found.ids) + 1, np.uint32), grid,
+    )  # fmt: skip
+    return directions @ linear.bias
+
+
+def _credit_table(
+    table: TablePredictor,
+    tokens: Tokens,
+    features: Array,
+    starts: Array,
+    directions: Array,
+    grid: Array,
+) -> Array:
+    ((head, bias),) = table.dense.layers
+    features *= multiply(directions, panels_of(head.T))[:, : len(table.widths)]
+    _credit_windows(features, starts, table.widths, tokens.offsets, grid)
+    rest, empty = directions @ bias, tokens.lengths == 0
+    rest[empty] += features[empty].sum(axis=1)
+    return rest
 
 
 @kernel
@@ -88,23 +103,19 @@ def _credit_ngrams(
 
 @kernel
 def _credit_windows(
-    features: Array,
-    starts: Array,
-    widths: Array,
-    offsets: Array,
-    head: Array,
-    directions: Array,
-    bias: Array,
-    grid: Array,
+    weights: Array, starts: Array, widths: Array, offsets: Array, grid: Array
 ) -> None:
-    for text in range(len(features)):
-        length = offsets[text + 1] - offsets[text]
+    """weights, starts: (texts, filters). Each start is turned into its window's cell."""
+    sizes = np.int32(grid.shape[1])
+    for text in range(len(weights)):
+        length, cells, own = (
+            np.int32(offsets[text + 1] - offsets[text]),
+            starts[text],
+            weights[text],
+        )
+        flat = grid[offsets[text] : offsets[text + 1]].reshape(-1)
         for f in range(len(widths)):
-            weight = np.float32(0)
-            for output in range(np.uint64(len(head))):
-                weight += head[output, f] * directions[text, output]
-            first, last = max(starts[text, f], 0), min(starts[text, f] + widths[f], length)
-            if length:
-                grid[offsets[text] + first, last - first - 1] += weight * features[text, f]
-            else:
-                bias[text] += weight * features[text, f]
+            first, last = max(cells[f], np.int32(0)), min(np.int32(cells[f] + widths[f]), length)
+            cells[f] = first * sizes + last - first - 1
+        for f in range(len(widths) if length else 0):
+            flat[np.uint32(cells[f])] += own[f]

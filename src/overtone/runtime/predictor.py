@@ -1,6 +1,6 @@
 """What fitting leaves behind, and what turns it into scores."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -22,11 +22,15 @@ class Batch:
     def take(self, rows: Array) -> "Batch":
         return Batch([self.texts[row] for row in rows.tolist()], self.tokens.take(rows))
 
-    def in_runs(self, texts: int, tokens: int) -> list[Array]:
-        """The rows in order of length, cut into runs of at most about this many of each."""
+    def in_runs(self, texts: int, tokens: int) -> Iterator[tuple[Array, "Batch"]]:
+        """Rows of like length and their batch, of at most about this many texts and tokens."""
+        if len(self) == 1:
+            yield np.zeros(1, int), self
+            return
         order = np.argsort(self.tokens.lengths, kind="stable")
         load = np.cumsum(np.maximum(self.tokens.lengths[order], tokens // texts)) // tokens
-        return np.split(order, np.flatnonzero(np.diff(load)) + 1)
+        for rows in np.split(order, np.flatnonzero(np.diff(load)) + 1):
+            yield rows, self.take(rows)
 
 
 @dataclass(frozen=True)

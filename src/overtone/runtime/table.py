@@ -9,14 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from overtone.kernels.arrays import CACHE_LINE, aligned_empty
-from overtone.kernels.jit import Array, inline, kernel, signed
+from overtone.kernels.arrays import CACHE_LINE, aligned_empty, copy_run
+from overtone.kernels.jit import Array, inline, kernel
 from overtone.kernels.matmul import multiply, panels_of
 from overtone.kernels.simd import (
     BYTES,
-    equal_lanes,
     load,
-    lowest_bit,
     prefetch,
     saturating_add,
     splat,
@@ -92,7 +90,9 @@ class TablePredictor:
         self.dense = Dense(part, count, frame.outputs)
         self.blocks, columns = _lay_out(banks, self.steps)
         self.table = _tabulate(values, scales, columns, frame.threads)
-        self.widths = np.concatenate([np.full(len(bank), bank.shape[1]) for bank in banks])
+        self.widths = np.concatenate(
+            [np.full(len(bank), bank.shape[1], np.int32) for bank in banks]
+        )
         self.margin = int(self.blocks[:, 0].max()) - 1
         self.scratch = PerThread(self.dense.arguments)
 
@@ -111,7 +111,7 @@ class TablePredictor:
     def arguments(self, tokens: int) -> tuple[Any, ...]:
         """The last of score_table's, with room for this many tokens."""
         rows = np.empty(tokens + 2 * self.margin, np.int64)
-        maxima = np.empty(len(self.steps) + BYTES, np.int8)
+        maxima = np.empty(len(self.steps) + 2 * BYTES, np.int8)
         weights = self.table, self.blocks, self.margin, self.steps, self.bias, self.activation
         return *weights, *self.scratch.value, rows, maxima, _NO_FEATURES, _NO_STARTS
 
@@ -186,13 +186,18 @@ def _best_window(
 def _find_winners(
     table: Array, rows: Array, width: int, column: int, maxima: Array, starts: Array
 ) -> None:
-    best, unfound = load(maxima, 0), ~np.uint64(0)
-    for start in range(np.uint64(len(rows) - width + 1)):
-        found = equal_lanes(_window(table, rows, start, width, column), best) & unfound
-        unfound ^= found
-        while found:
-            starts[lowest_bit(found)] = signed(start) - width + 1
-            found &= found - np.uint64(1)
+    """_best_window, and where each lies. A lane counts to 127, so texts go in stretches."""
+    best, windows, places = splat(np.int8(-128)), len(rows) - width + 1, maxima[BYTES : 2 * BYTES]
+    for first in range(0, windows, 127):
+        winner = splat(np.int8(-1))
+        for step in range(min(127, windows - first)):
+            window = _window(table, rows, np.uint64(first + step), width, column)
+            winner = where_greater(window, best, splat(np.int8(step)), winner)
+            best = where_greater(window, best, window, best)
+        store(places, 0, winner)
+        for f in range(BYTES):
+            starts[f] = first + places[f] - width + 1 if places[f] >= 0 else starts[f]
+    store(maxima, 0, best)
 
 
 @kernel
@@ -231,6 +236,8 @@ def score_table(
             # Constant widths let the compiler unroll the taps.
             if not len(words):
                 maxima[first : first + BYTES] = 0
+            elif len(starts):
+                _find_winners(table, reach, width, column, maxima[first:], starts[text, first:])
             elif width == 1:
                 _best_window(table, reach, 1, column, maxima, first)
             elif width == 2:
@@ -241,13 +248,11 @@ def score_table(
                 _best_window(table, reach, 4, column, maxima, first)
             else:
                 _best_window(table, reach, width, column, maxima, first)
-            if len(starts) and len(words):
-                _find_winners(table, reach, width, column, maxima[first:], starts[text, first:])
         start, stop = place_of(text, sizes, work)
         features = work[0, start:stop]
         for f in range(len(steps)):
             features[f] = np.float32(maxima[f]) * steps[f] + bias[f]
         activate(features, activation)
-        for f in range(activations.shape[1]):
-            activations[text, f] = features[f]
+        if len(activations):
+            copy_run(features, 0, len(features), activations[text], 0)
         finish_text(text, out, dense, sizes, work)

@@ -101,13 +101,16 @@ def _encode(texts: Sequence[str]) -> tuple[Array, Array]:
     return np.frombuffer(bytearray(b" ").join(encoded), np.uint8), sizes  # writable, as Cells are
 
 
-def chunks(texts: Sequence[str | None], threads: int, outputs: int = 0) -> list[slice]:
-    """Runs of texts that are each a good amount of work for one thread, scores included."""
+def chunks(texts: Sequence[str | None], threads: int, numbers: int = 0) -> list[slice]:
+    """Runs of texts that are each a good amount of work for one thread.
+
+    numbers: how many each text gives rise to, whatever its length.
+    """
     if len(texts) == 1:
         return [slice(0, 1)]
     sample = texts[:: len(texts) // 64 + 1]
     typical = (
-        16 + 2 * outputs + sum(len(t) for t in sample if isinstance(t, str)) // max(len(sample), 1)
+        16 + 2 * numbers + sum(len(t) for t in sample if isinstance(t, str)) // max(len(sample), 1)
     )
     most = _CHUNK_CHARACTERS // typical
     rows = max(1, most // 4, min(most, -(-len(texts) // threads)))
