@@ -38,8 +38,6 @@ _SLOWEST_PEER_BYTES = 5e6  # model2vec trains for many minutes on more
 def best(job: str, run: Callable[..., Usage], data: Path, scratch: Path) -> Usage:
     """A short job runs twice, since the first may have to compile."""
     places = {"D": data} | {name: scratch / name for name in _FILES}
-        name: scratch / name for name in ["M", "N", "F", "V", "S", "DIR", "DIR/T", "OUT.csv"]
-    }
 
     def once() -> Usage:
         shutil.rmtree(places["DIR"], ignore_errors=True)

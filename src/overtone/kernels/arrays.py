@@ -1,5 +1,6 @@
 """Arrays laid out for vector loads."""
 
+import ctypes
 import math
 
 import numpy as np
@@ -18,8 +19,8 @@ def aligned_empty(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
     """An uninitialised array that starts on a cache line: a vector then touches one, not two."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
     raw = np.empty(size + CACHE_LINE, np.uint8)
-    start = -raw.ctypes.data % CACHE_LINE
-    return raw[start : start + size].view(dtype).reshape(shape)
+    start = -ctypes.addressof(ctypes.c_char.from_buffer(raw.data)) % CACHE_LINE
+    return np.ndarray(shape, dtype, raw, start)
 
 
 def offsets_of(lengths: Array) -> Array:

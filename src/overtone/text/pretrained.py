@@ -42,15 +42,22 @@ class PretrainedTable:
         spelled = tokenizer.decode_batch([[piece] for piece in range(tokenizer.get_vocab_size())])
         return [word.strip() for word in spelled if word.strip().isalpha()]
 
+    @functools.cached_property
+    def _listed(self) -> dict[str, int]:
+        """Words whose one piece is known without running the tokenizer, which is slow."""
+        tokenizer = _tokenizer(self.tokenizer_file)
+        pieces = tokenizer.get_vocab() if type(tokenizer.model).__name__ == "WordPiece" else {}
+        return {w: n for w, n in pieces.items() if w.isascii() and w.isalpha() and w.islower()}
+
     def vectors(self, words: list[str], dim: int) -> tuple[Array, Array]:
         """The mean of each word's pieces, and whether the word has few enough to trust it."""
         from scipy.sparse import csr_array
 
         tokenizer = _tokenizer(self.tokenizer_file)
-        spaced = [" " + unicodedata.normalize("NFC", word) for word in words]
-        pieces = [
-            found.ids for found in tokenizer.encode_batch_fast(spaced, add_special_tokens=False)
-        ]
+        listed = self._listed
+        spaced = [" " + unicodedata.normalize("NFC", word) for word in words if word not in listed]
+        cut = iter(tokenizer.encode_batch_fast(spaced, add_special_tokens=False))
+        pieces = [[listed[word]] if word in listed else next(cut).ids for word in words]
         counts = np.fromiter(map(len, pieces), np.int64, len(pieces))
         flat = np.array([piece for word in pieces for piece in word], np.int64)
         shares = np.repeat(1 / counts.clip(min=1), counts).astype(np.float32)
