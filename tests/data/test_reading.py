@@ -230,6 +230,11 @@ def bomb():
         (SAVED["gzip"][:-20], {}, "damaged gzip"),
         (SAVED["parquet"][:-20], {}, "damaged Parquet"),
         (SAVED["xlsx"][:-200], {}, "damaged"),
+        (
+            workbook(Data=[["text", "label"], *ROWS, *[[]] * 9000, [None] * 9000 + ["x"]]),
+            {},
+            "far out",
+        ),
         (workbook(May=ROWS, June=ROWS), {}, "--sheet"),
         (bomb(), {}, "limit of 2 GB"),
         ('{"text": "a"}\n{"text": }', {}, "Line 2"),

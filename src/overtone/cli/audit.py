@@ -1,6 +1,7 @@
 from overtone.cli import options
 from overtone.cli.files import Requested, check_rows_output, reads_files, write_rows
-from overtone.cli.terminal import notice, progress_bar
+from overtone.cli.running import running
+from overtone.cli.terminal import notice
 
 
 @reads_files(labelled=True)
@@ -19,18 +20,14 @@ def audit(
 ) -> None:
     """List the rows whose label is probably wrong, most doubtful first, with a suggested label."""
     from overtone.data.reading import read_file
-    from overtone.kernels.threads import thread_count
     from overtone.studies import auditing
-    from overtone.training.fitting import Run
     from overtone.training.recipes import choose
 
     choice = choose(model, options.pairs(settings, "--set"))
     check_rows_output(output, data)
     reading = read_file(data, request())
-    with progress_bar() as progress:
-        table, checked = auditing.audit(
-            reading, choice, folds, Run(seed, thread_count(threads), device, progress)
-        )
+    with running(seed, threads, device) as run:
+        table, checked = auditing.audit(reading, choice, folds, run)
     write_rows(table, output, json, verbatim)
     notice(
         f"{len(table.whole()):,} of {checked:,} rows would get another label. Check them from the "

@@ -4,7 +4,7 @@ from typer import Option
 
 from overtone.cli import options, studies
 from overtone.cli.files import Requested, read_with_others, reads_files
-from overtone.cli.terminal import progress_bar
+from overtone.cli.running import running
 
 
 @reads_files(labelled=True)
@@ -25,15 +25,12 @@ def compare(
     json: options.Json = False,
 ) -> None:
     """Find which model is best, and which cannot be told from it."""
-    from overtone.kernels.threads import thread_count
     from overtone.studies.comparison import candidates_for, compare_on
     from overtone.studies.experiment import Setup
-    from overtone.training.fitting import Run
 
     candidates = candidates_for(models, options.pairs(settings, "--set"))
     examples, (given,) = read_with_others(request(), data, test)
-    with progress_bar() as progress:
-        run = Run(seed, thread_count(threads), device, progress)
+    with running(seed, threads, device) as run:
         findings = compare_on(
             candidates, Setup(examples, given, folds, repeats, plain_folds, run, scheduler, output)
         )

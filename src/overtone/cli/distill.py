@@ -1,4 +1,3 @@
-import shutil
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +7,7 @@ from typer import Argument, Option
 from overtone.cli import options
 from overtone.cli.figures import finish_training
 from overtone.cli.files import Requested, reads_files
-from overtone.cli.terminal import progress_bar
+from overtone.cli.running import resume_folder, running
 
 
 @reads_files(labelled=True)
@@ -32,28 +31,17 @@ def distill(
     import overtone
     from overtone.data.output import check_outputs
     from overtone.data.reading import read_file, read_texts
-    from overtone.kernels.threads import thread_count
     from overtone.studies.distillation import distil
-    from overtone.training.fitting import Run
     from overtone.training.recipes import choose
 
     choice = choose(model, options.pairs(settings, "--set"))
     check_outputs([output, report], [teacher, unlabelled, labelled])
     loaded = overtone.load(teacher, threads)
     asked = replace(request(), like=loaded.info.data.origin)
-    texts, real = (
-        read_texts(unlabelled, asked),
-        read_file(labelled, asked).examples if labelled else None,
-    )
-    checkpoints = options.resume_folder(output)
-    with progress_bar() as progress:
-        trained = distil(
-            loaded,
-            texts,
-            real,
-            choice,
-            Run(seed, thread_count(threads), device, progress, checkpoints),
-        )
+    texts = read_texts(unlabelled, asked)
+    real = read_file(labelled, asked).examples if labelled else None
+    with running(seed, threads, device, resume_folder(output)) as run:
+        trained = distil(loaded, texts, real, choice, run)
     rates = trained.model.info.teacher
     assert rates
     opening = (
@@ -62,4 +50,3 @@ def distill(
         f"{rates.texts_per_second:,.0f}."
     )
     finish_training(trained, output, report, json, opening)
-    shutil.rmtree(checkpoints, ignore_errors=True)

@@ -70,22 +70,11 @@ def evaluate(
         if rematch:
             print(f"\n{rematch.sentence()}")
     if report:
-        from overtone.report.reports import report_model
+        from overtone.report.model import report_model
 
-        method, remark = (
-            f"On {metrics.rows:,} rows of {data.name}.",
-            rematch.sentence() if rematch else "",
-        )
-        report_model(
-            report,
-            model.name,
-            method,
-            metrics,
-            outcome,
-            examples.texts,
-            loaded.info.history,
-            remark,
-        )
+        method = f"On {metrics.rows:,} rows of {data.name}."
+        remark, history = rematch.sentence() if rematch else "", loaded.info.history
+        report_model(report, model.name, method, metrics, outcome, examples.texts, history, remark)
     if rematch and rematch.verdict == "worse":
         raise Exit(1)
 

@@ -1,8 +1,10 @@
 """Metrics as people read them."""
 
+import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from overtone.cli.running import resume_folder
 from overtone.cli.terminal import notice, print_table, visible
 
 if TYPE_CHECKING:
@@ -54,6 +56,7 @@ def finish_training(
 ) -> None:
     """Save the model, print what was measured, and write the report if one is wanted."""
     trained.model.save(output)
+    shutil.rmtree(resume_folder(output), ignore_errors=True)
     info = trained.model.info
     if json:
         print(info.model_dump_json(indent=2))
@@ -63,7 +66,7 @@ def finish_training(
         print_checks(info)
         print(f"Saved {visible(output)} ({output.stat().st_size / 1e6:.1f} MB).")
     if report and info.held_out and trained.outcome:
-        from overtone.report.reports import report_model
+        from overtone.report.model import report_model
 
         check = info.held_out
         method = (

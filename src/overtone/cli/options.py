@@ -34,10 +34,6 @@ JsonLines = Annotated[bool, Option("--json", help="Print JSON Lines instead of C
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 
 
-def resume_folder(output: Path) -> Path:
-    return output.with_name(f".{output.name}.resume")
-
-
 def pairs(items: list[str] | None, flag: str) -> dict[str, str]:
     """The KEY=VALUE items of a repeated option."""
     for item in items or []:

@@ -1,7 +1,7 @@
 from dataclasses import replace
 from json import dumps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -9,6 +9,9 @@ from overtone.cli import options
 from overtone.cli.files import Requested, check_rows_output, reads_files, write_rows
 from overtone.cli.terminal import progress_bar, visible
 from overtone.errors import SettingError
+
+if TYPE_CHECKING:
+    from overtone.model.model import Model
 
 
 @reads_files(labelled=False)
@@ -50,33 +53,32 @@ def predict(
     if not many:
         check_rows_output(output, data, model)
     loaded = overtone.load(model, threads)
-    if data:
-        from overtone.model.scoring import Extras, scored
-
-        asked, extras = (
-            replace(request(), like=loaded.info.data.origin),
-            Extras(probabilities, explain, min_confidence),
-        )
-        with progress_bar(shown=output is not None) as progress:
-            if many and output:
-                from overtone.studies.batch import FolderJob, predict_folder
-
-                predict_folder(
-                    FolderJob(loaded, asked, extras, verbatim), data, output, scheduler, progress
-                )
-            else:
-                write_rows(
-                    scored(loaded, asked.open(data), asked.text, extras, progress),
-                    output,
-                    json,
-                    verbatim,
-                )
+    if not data:
+        _say(loaded, say or [], probabilities, explain, min_confidence, json)
         return
-    for text, answer in zip(say or [], loaded.answers(say or []), strict=True):
-        if (answer["confidence"] or 0) < min_confidence:
+    from overtone.model.scoring import Extras, scored
+
+    asked = replace(request(), like=loaded.info.data.origin)
+    extras = Extras(probabilities, explain, min_confidence)
+    with progress_bar(shown=output is not None) as progress:
+        if many and output:
+            from overtone.studies.batch import FolderJob, predict_folder
+
+            job = FolderJob(loaded, asked, extras, verbatim)
+            predict_folder(job, data, output, scheduler, progress)
+        else:
+            table = scored(loaded, asked.open(data), asked.text, extras, progress)
+            write_rows(table, output, json, verbatim)
+
+
+def _say(
+    model: "Model", texts: list[str], probabilities: bool, explain: bool, least: float, json: bool
+) -> None:
+    for text, answer in zip(texts, model.answers(texts), strict=True):
+        if (answer["confidence"] or 0) < least:
             answer["label"] = None
         if explain:
-            answer["reasons"] = loaded.explain(text).reasons(3)
+            answer["reasons"] = model.explain(text).reasons()
         print(dumps(answer) if json else _line(answer, probabilities))
 
 

@@ -38,7 +38,7 @@ _BRIEF = (
 def finish(findings: "Comparison | Study", folder: Path, json: bool) -> None:
     import polars as pl
 
-    from overtone.report.reports import report_findings
+    from overtone.report.findings import report_findings
     from overtone.report.tables import shown
 
     report_findings(folder, findings)

@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from overtone.cli import options, studies
 from overtone.cli.files import Requested, read_with_others, reads_files
-from overtone.cli.terminal import progress_bar
+from overtone.cli.running import running
 from overtone.errors import SettingError
 
 
@@ -45,12 +45,10 @@ def study(
     json: options.Json = False,
 ) -> None:
     """Find what settings really do."""
-    from overtone.kernels.threads import thread_count
     from overtone.studies.design import lay_out
     from overtone.studies.experiment import Setup
     from overtone.studies.factorial import study_on
     from overtone.studies.plan import Plan, read_plan
-    from overtone.training.fitting import Run
 
     plan = read_plan(source) if source.suffix.lower() == ".toml" else Plan(data=source)
     flags = {
@@ -76,8 +74,7 @@ def study(
         group=asked.group or plan.group,
     )
     examples, (given,) = read_with_others(asked, plan.data, plan.test)
-    with progress_bar() as progress:
-        run = Run(plan.seed, thread_count(threads), device, progress)
+    with running(plan.seed, threads, device) as run:
         setup = Setup(
             examples,
             given,

@@ -9,7 +9,8 @@ from typer import Option
 from overtone.cli import options
 from overtone.cli.figures import finish_training
 from overtone.cli.files import Requested, read_with_others, reads_files
-from overtone.cli.terminal import notice, progress_bar
+from overtone.cli.running import resume_folder, running
+from overtone.cli.terminal import notice
 
 
 @reads_files(labelled=True)
@@ -37,8 +38,6 @@ def train(
     """Train a classifier, and measure it on rows that it has not seen."""
     from overtone.data.output import check_outputs
     from overtone.data.reading import read_texts
-    from overtone.kernels.threads import thread_count
-    from overtone.training.fitting import Run
     from overtone.training.recipes import choose
     from overtone.training.train import train_on
 
@@ -51,16 +50,14 @@ def train(
         if unlabelled
         else None
     )
-    checkpoints = options.resume_folder(output)
+    checkpoints = resume_folder(output)
     if not resume:
         shutil.rmtree(checkpoints, ignore_errors=True)
     elif not checkpoints.exists():
         notice("There is nothing to resume, so training starts from the beginning.")
-    with progress_bar() as progress:
-        run = Run(seed, thread_count(threads), device, progress, checkpoints)
+    with running(seed, threads, device, checkpoints) as run:
         trained = train_on(examples, choice, run, given_valid, given_test, more)
     rows, seconds = trained.model.info.data.rows, time.perf_counter() - started
     finish_training(
         trained, output, report, json, f"Trained {model} on {rows:,} rows in {seconds:.1f} s."
     )
-    shutil.rmtree(checkpoints, ignore_errors=True)

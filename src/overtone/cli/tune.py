@@ -7,7 +7,8 @@ from typer import Option
 from overtone.cli import options
 from overtone.cli.figures import finish_training
 from overtone.cli.files import Requested, read_with_others, reads_files
-from overtone.cli.terminal import notice, progress_bar
+from overtone.cli.running import running
+from overtone.cli.terminal import notice
 from overtone.errors import SettingError
 
 
@@ -35,16 +36,13 @@ def tune(
 ) -> None:
     """Search families and settings for a time, and save the winner."""
     from overtone.data.output import check_outputs
-    from overtone.kernels.threads import thread_count
     from overtone.studies import tuning
-    from overtone.training.fitting import Run
 
     limits = tuning.Limits(_seconds(budget), max_size, min_speed)
     check_outputs([output, report], [data])
     examples, _ = read_with_others(request(), data)
     families = models.split(",") if models else tuning.FAMILIES
-    with progress_bar() as progress:
-        run = Run(seed, thread_count(threads), device, progress)
+    with running(seed, threads, device) as run:
         tuned = tuning.tune(
             examples,
             families,

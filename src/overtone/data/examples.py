@@ -1,14 +1,13 @@
 """Texts with their labels."""
 
 import hashlib
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from overtone.data.labels import has_several
-from overtone.data.texts import as_list, as_strings, is_blank, is_missing
+from overtone.data.texts import are_blank, as_list, as_strings, is_blank, is_missing
 from overtone.errors import DataError
 from overtone.kernels.jit import Array
 from overtone.progress import log
@@ -54,24 +53,27 @@ class Examples:
         return has_several(self.labels)
 
     def usable(self) -> "Examples":
-        return self.take(self.usable_rows())
+        rows = self.usable_rows()
+        return self if len(rows) == len(self) else self.take(rows)
 
-    def usable_rows(self) -> list[int]:
+    def usable_rows(self) -> Array:
         """Those that have a text and a label. The others are counted aloud."""
-        no_text = np.fromiter(map(is_blank, self.texts), bool, len(self))
-        no_label = np.fromiter(map(_is_absent, self.labels), bool, len(self)) & ~no_text
+        no_text, no_label = are_blank(self.texts), np.zeros(len(self), bool)
+        plain = {str, int}.issuperset(map(type, self.labels))
+        if not plain or any(map(_is_absent, set(self.labels))):
+            no_label = np.fromiter(map(_is_absent, self.labels), bool, len(self)) & ~no_text
         for lacking, what in ((no_text, "text"), (no_label, "label")):
             if lacking.any():
                 log.warning(
                     f"Left out {lacking.sum():,} of {len(self):,} rows that have no {what}."
                 )
-        rows = np.flatnonzero(~no_text & ~no_label).tolist()
-        if not rows:
+        rows = np.flatnonzero(~no_text & ~no_label)
+        if not len(rows):
             raise DataError("No row has both a text and a label. Check the data and the columns.")
         return rows
 
-    def take(self, rows: Iterable[int]) -> "Examples":
-        rows = list(rows)
+    def take(self, chosen: Array) -> "Examples":
+        rows = chosen.tolist()
         return replace(
             self,
             texts=[self.texts[row] for row in rows],

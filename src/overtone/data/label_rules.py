@@ -29,7 +29,8 @@ def read_labels(cells: list[Any], rules: LabelRules, remembered: bool) -> list[A
 
     Rules that a model remembered may name labels that this file lacks. A user's may not.
     """
-    rows = [_hashable(cell) for cell in cells]
+    plain = {str, int, bool, type(None)}.issuperset(map(type, cells))
+    rows = cells if plain else list(map(_hashable, cells))
     counts = Counter(rows)
     alone = {label_key(cell) for cell in counts if isinstance(cell, str)}
     # "4,5" is a rating, but not in a column that also has "3,10" or "1,2,7".
@@ -46,7 +47,8 @@ def read_labels(cells: list[Any], rules: LabelRules, remembered: bool) -> list[A
     }
     if any(len(several) > 1 for several in found.values()):
         return [None if row is None else found[row] for row in rows]
-    return [next(iter(found[row]), None) for row in rows]
+    only = {cell: next(iter(found[cell]), None) for cell in counts}
+    return list(map(only.__getitem__, rows))
 
 
 def _hashable(cell: Any) -> Hashable:

@@ -12,21 +12,8 @@ etiqueta sentimiento оценка 标签 情感 ラベル"""
 TEXT_WORDS, LABEL_WORDS = frozenset(_TEXT.split()), frozenset(_LABEL.split())
 _ONLY_ALONE = frozenset(["score", "y", "note", "overall", "liked"])  # too common inside other names
 # With one of these, a name is about the text or the label, and is not it: review_id, label_date.
-_ASIDE = frozenset(
-    [
-        "id",
-        "date",
-        "time",
-        "url",
-        "count",
-        "length",
-        "title",
-        "author",
-        "confidence",
-        "predicted",
-        "reply",
-    ]
-)
+_ABOUT = "id date time url count length title author confidence predicted reply"
+_ASIDE = frozenset(_ABOUT.split())
 
 
 def plain(name: str) -> str:

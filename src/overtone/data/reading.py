@@ -108,11 +108,10 @@ def read_file(path: Path, request: Request, labelled: bool = True) -> Reading:
     )
     joined, labels = joined_texts(table, rows, texts), [None] * len(rows)
     if label:
-        heading = "\n".join(texts)  # exports that were joined end to end repeat their header
-        cells = [
-            None if text == heading and cell == label else cell
-            for text, cell in zip(joined, table.values(rows[label]), strict=True)
-        ]
+        cells, heading = table.values(rows[label]), "\n".join(texts)
+        if heading in joined:  # exports that were joined end to end repeat their header
+            pairs = zip(joined, cells, strict=True)
+            cells = [None if (text, cell) == (heading, label) else cell for text, cell in pairs]
         labels = read_labels(cells, rules, remembered=not request.rules.renames)
     groups = table.strings(rows[group]).str.strip_chars().to_list() if group else None
     examples = Examples(joined, labels, groups, origin)

@@ -1,13 +1,14 @@
 """What `overtone inspect` says of a data file."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from typing import Any
 
 import numpy as np
+import polars as pl
 from pydantic import BaseModel
 
 from overtone.data.reading import Reading
-from overtone.data.texts import is_blank
+from overtone.data.texts import are_blank
 
 _SHOWN = 5
 
@@ -37,24 +38,28 @@ class Summary(BaseModel):
 
 def summarise(reading: Reading) -> Summary:
     examples = reading.examples
-    counts: Counter[str] = Counter()
-    all_counts: Counter[str] = Counter()
-    labels_of: defaultdict[str, set[str]] = defaultdict(set)
-    lengths = []
-    for text, label in zip(examples.texts, examples.labels, strict=True):
-        names = [] if label is None else [*map(str, label if isinstance(label, list) else [label])]
-        all_counts.update(names)
-        if not is_blank(text):
-            lengths.append(len(text))
-            counts.update(names)
-            if names:
-                labels_of[" ".join(text.casefold().split())].add("|".join(sorted(names)))
-    conflicts = [
-        Conflict(text=text[:200], labels=sorted(seen))
-        for text, seen in labels_of.items()
-        if len(seen) > 1
-    ]
-    quantiles = np.percentile(lengths or [0], [0, 50, 95, 100]).round().astype(int).tolist()
+    several = examples.multilabel
+    labels = (
+        [None if x is None else list(map(str, x)) for x in examples.labels] if several else None
+    )
+    spelled = {x: str(x) for x in set(() if several else examples.labels) - {None}}
+    rows = pl.DataFrame(
+        {"text": examples.texts, "label": labels or list(map(spelled.get, examples.labels))},
+        {"text": pl.String, "label": pl.List(pl.String) if several else pl.String},
+    )
+    usable = rows.filter(~are_blank(examples.texts))
+    label = pl.col("label").list.sort().list.join("|") if several else pl.col("label")
+    text = pl.col("text").str.to_lowercase().str.strip_chars().str.replace_all(r"\s\s+|[^\S ]", " ")
+    conflicts = (
+        usable.select(text, label)
+        .filter(pl.col("label") != "")
+        .filter(pl.col("text").is_duplicated())
+        .group_by("text", maintain_order=True)
+        .agg(labels=pl.col("label").unique().sort())
+        .filter(pl.col("labels").list.len() > 1)
+    )
+    lengths = usable["text"].str.len_chars().to_numpy() if len(usable) else [0]
+    quantiles = np.percentile(lengths, [0, 50, 95, 100]).round().astype(int).tolist()
     return Summary(
         rows=len(examples),
         detected=reading.table.detected | {"header": reading.table.header is not None},
@@ -62,13 +67,20 @@ def summarise(reading: Reading) -> Summary:
         text_column=reading.text_columns[0],
         text_columns=reading.text_columns,
         label_column=reading.label_column,
-        labels=dict(counts.most_common()),
-        labels_with_blanks=dict(all_counts.most_common()),
-        multilabel=examples.multilabel,
-        blank_texts=len(examples) - len(lengths),
+        labels=_counted(usable["label"]),
+        labels_with_blanks=_counted(rows["label"]),
+        multilabel=several,
+        blank_texts=len(rows) - len(usable),
         missing_labels=examples.labels.count(None),
         characters=dict(zip(("shortest", "median", "p95", "longest"), quantiles, strict=True)),
-        repeats=len(examples) - len(set(examples.texts)),
+        repeats=len(rows) - rows["text"].n_unique(),
         conflicts=len(conflicts),
-        conflict_examples=conflicts[:_SHOWN],
+        conflict_examples=[
+            Conflict(text=t[:200], labels=seen) for t, seen in conflicts.head(_SHOWN).rows()
+        ],
     )
+
+
+def _counted(labels: pl.Series) -> dict[str, int]:
+    flat = labels.explode() if labels.dtype == pl.List else labels
+    return dict(Counter(flat.drop_nulls().to_list()).most_common())

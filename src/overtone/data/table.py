@@ -3,7 +3,7 @@
 import datetime
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
@@ -22,10 +22,8 @@ class Table:
     detected: dict[str, Any]  # the format, and whatever was found out about it
     header: list[str] | None  # the names as written; those in the schema are made unique
     # Columns whose values have no one type. They hold each value as JSON, so that none changes.
-    mixed: frozenset[str] = field(default_factory=frozenset)
-    labels: frozenset[str] = field(
-        default_factory=frozenset
-    )  # their lists are joined by | in a cell
+    mixed: frozenset[str] = frozenset()
+    labels: frozenset[str] = frozenset()  # columns whose lists are joined by | in a cell
     # The same batches by column, from a source that has them so without Polars in between.
     cells: Callable[[], Iterator[list[Cells]]] | None = None
 

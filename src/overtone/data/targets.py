@@ -22,9 +22,6 @@ class Targets:
     def __len__(self) -> int:
         return len(self.matrix)
 
-    def take(self, rows: Array) -> "Targets":
-        return replace(self, matrix=self.matrix[rows], weights=self.weights[rows])
-
     @property
     def outputs(self) -> Array:
         """The columns that a model scores: of two exclusive classes, only the second."""
@@ -34,9 +31,9 @@ class Targets:
     def shares(self) -> Array:
         return self.matrix.mean(axis=0, dtype=np.float64)
 
-    def balanced(self, power: float = 1.0) -> "Targets":
-        """With rows weighted by the inverse of their class's share, to this power."""
-        rarity = (np.maximum(self.shares, 1 / len(self)) ** -power).astype(np.float32)
+    def balanced(self) -> "Targets":
+        """With rows weighted by the inverse of their class's share."""
+        rarity = (1 / np.maximum(self.shares, 1 / len(self))).astype(np.float32)
         labels = self.matrix.sum(axis=1)
         weights = self.weights * np.where(
             labels > 0, self.matrix @ rarity / np.maximum(labels, 1), 1

@@ -4,6 +4,9 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from overtone.errors import DataError, TextTypeError
 
 MAX_TEXT_BYTES = 50_000_000
@@ -56,3 +59,9 @@ def usable_texts(texts: list[str]) -> list[str]:
 
 def is_blank(text: str) -> bool:
     return not text or text.isspace()
+
+
+def are_blank(texts: list[str]) -> NDArray[np.bool_]:
+    """is_blank for each, without a Python call for each."""
+    spaces, filled = (np.fromiter(map(f, texts), bool, len(texts)) for f in (str.isspace, bool))
+    return spaces | ~filled

@@ -12,10 +12,10 @@ class Settings(neural.Settings):
     dense: tuple[Size, ...] = adaptive("Sizes of the hidden dense layers")
 
     def defaults_for(self, shape: Shape) -> dict[str, Any]:
-        return super().defaults_for(shape) | {
-            "lr": 1.0 if self.optimizer == "adadelta" else 4e-3,
-            "dense": (128 if shape.classes <= 128 else 512,),
-        }
+        return super().defaults_for(shape) | {"dense": (128 if shape.classes <= 128 else 512,)}
+
+    def adam_rate(self, shape: Shape) -> float:
+        return 4e-3
 
 
 def fit(job: Job, settings: Settings) -> Fit:

@@ -79,11 +79,8 @@ def fit(job: Job, settings: Settings) -> Fit:
     from overtone.nn.predictor import network_part
 
     job.progress.begin("Loading the transformer")
-    vocabulary, targets, device = (
-        Vocabulary.of([]),
-        job.train.targets,
-        choose_device(job.device, True),
-    )
+    vocabulary, targets = Vocabulary.of([]), job.train.targets
+    device = choose_device(job.device, worth_moving=True)
     with seeded_torch(job.seed, job.threads):
         encoder = Encoder.from_hub(settings.encoder).to(device)
         # A word's own vector would move only if some text had it, and so give that text away.

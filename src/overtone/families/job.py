@@ -7,7 +7,6 @@ import numpy as np
 
 from overtone.data.targets import Targets
 from overtone.evaluation.history import Epoch
-from overtone.kernels.jit import Array
 from overtone.progress import Progress
 from overtone.runtime.predictor import Batch, Part
 from overtone.text.corpus import Corpus
@@ -21,9 +20,6 @@ class Lesson:
 
     def __len__(self) -> int:
         return len(self.corpus)
-
-    def take(self, rows: Array) -> "Lesson":
-        return Lesson(self.corpus.take(rows), self.targets.take(rows))
 
     @property
     def shape(self) -> "Shape":

@@ -1,6 +1,6 @@
 """Embedding, then an LSTM, stacked and bidirectional by setting."""
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from overtone.families import neural
 from overtone.families.job import Fit, Job, Shape
@@ -16,8 +16,8 @@ class Settings(neural.Settings):
     bidirectional: bool = setting(True, "Read backwards too")
     readout: Readout = setting("max", "Each unit's highest state over the text, or its last")
 
-    def defaults_for(self, shape: Shape) -> dict[str, Any]:
-        return super().defaults_for(shape) | {"lr": 1.0 if self.optimizer == "adadelta" else 5e-3}
+    def adam_rate(self, shape: Shape) -> float:
+        return 5e-3
 
     def operations(self, distinct: float) -> float:
         passes = (1 + self.bidirectional) * (3 * self.layers - 2)

@@ -7,6 +7,7 @@ given all the others. Rows of text barely overlap, so a few passes suffice.
 import numpy as np
 
 from overtone.kernels.jit import Array, kernel
+from overtone.kernels.simd import prefetch
 from overtone.text.tokens import Tokens
 
 # A feature scaled by r has a weight with freedom (prior variance) r ** 2. A lower power leaves
@@ -83,7 +84,16 @@ def _ascend(
 ) -> tuple[float, float]:
     """One pass. Gives how far the duals moved, and the new bias."""
     moved = 0.0
-    for row in order:
+    for turn, row in enumerate(order):
+        # Rows come at random, so on a large corpus every read would wait for memory.
+        later, sooner = order[min(turn + 8, len(order) - 1)], order[min(turn + 4, len(order) - 1)]
+        prefetch(offsets, later)
+        prefetch(wanted, later)
+        prefetch(costs, later)
+        prefetch(scales, later)
+        prefetch(duals, later)
+        for ahead in range(offsets[sooner], offsets[sooner + 1] + 15, 16):
+            prefetch(features, ahead)
         present = features[offsets[row] : offsets[row + 1]]
         total = length = np.float32(0)
         for feature in present:

@@ -88,9 +88,12 @@ class Settings(LoopSettings):
             "dim": dim,
             "batch_size": batch_size,
             "epochs": min(max(round(steps * batch_size / shape.rows), fewest), 10),
-            "lr": 1.0 if self.optimizer == "adadelta" else 4e-3 if long else 2e-3,
+            "lr": 1.0 if self.optimizer == "adadelta" else self.adam_rate(shape),
             "dropout": 0.3 if long else 0.5,
         }
+
+    def adam_rate(self, shape: Shape) -> float:
+        return 4e-3 if shape.long_texts else 2e-3
 
     def seconds(self, shape: Shape) -> float:
         epochs = (

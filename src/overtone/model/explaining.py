@@ -9,7 +9,7 @@ import numpy as np
 from overtone.kernels.arrays import offsets_of
 from overtone.kernels.jit import Array
 from overtone.kernels.threads import even_slices, parallel_map
-from overtone.model.explanation import Explained, Explanation, strongest
+from overtone.model.explanation import REASONS, Explained, Explanation, strongest
 from overtone.model.pipeline import Pipeline
 from overtone.runtime.credit import longest_phrase, trace
 from overtone.runtime.linear import LinearPredictor
@@ -17,7 +17,6 @@ from overtone.runtime.predictor import Batch
 from overtone.text.scanner import chunks
 from overtone.text.vocabulary import FIRST_WORD, UNKNOWN
 
-_TOP = 3  # phrases found ahead for each text; more are found on demand
 _MOST_PIECES = 48  # that a text is cut into for occlusion; each costs one prediction
 _WORDS_TRIED = 3000
 _TRACED = 100  # about how many more numbers explaining a text takes than scoring it
@@ -99,7 +98,7 @@ class Explainer:
             biases += credit(directions * weight, grid)
         places = offsets, scan.spans.copy(), scan.origins  # the copy lets go of the scan's room
         return Explained(
-            texts, labels, scores, biases, True, *places, grid, strongest(grid, offsets, _TOP)
+            texts, labels, scores, biases, True, *places, grid, strongest(grid, offsets, REASONS)
         )
 
     def _occlude(self, texts: list[str]) -> Explained:
@@ -118,10 +117,8 @@ class Explainer:
 
     def _without_each(self, text: str, spans: Array) -> Array:
         """The logits of the text with each span taken out in turn."""
-        data, logits = (
-            text.encode(errors="surrogatepass"),
-            np.empty((len(spans), self.pipeline.outputs)),
-        )
+        data = text.encode(errors="surrogatepass")
+        logits = np.empty((len(spans), self.pipeline.outputs))
         for some in chunks([text] * len(spans), 1):
             variants = (data[:start] + b" " + data[stop:] for start, stop in spans[some])
             logits[some] = self._logits([v.decode(errors="surrogatepass") for v in variants])

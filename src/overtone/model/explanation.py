@@ -10,6 +10,8 @@ import numpy as np
 from overtone.data.texts import is_blank
 from overtone.kernels.jit import Array, kernel
 
+REASONS = 3  # phrases found ahead for each text; more are found on demand
+
 
 class Phrase(NamedTuple):
     start: int  # in characters of the original text
@@ -79,7 +81,7 @@ class Explanation:
             top = strongest(self._grid, np.array([0, len(self._grid)]), count)[0]
         return self._phrases(pair for pair in top[:count].tolist() if pair[0] >= 0)
 
-    def reasons(self, count: int) -> str:
+    def reasons(self, count: int = REASONS) -> str:
         """For a cell of a spreadsheet."""
         return "; ".join(f'"{" ".join(p.text.split())}" {p.weight:+.2f}' for p in self.top(count))
 

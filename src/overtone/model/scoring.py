@@ -19,7 +19,6 @@ from overtone.progress import Progress, log
 
 _MOST_SHARES = 2_000_000  # rows × classes in a batch
 _SLOW_ROWS, _EXPLAINED_ROWS = 256, 4000
-_REASONS = 3
 
 
 @dataclass(frozen=True)
@@ -66,7 +65,7 @@ def scored(
         confidence = confidence_of(shares, thresholds)
         added = [label_series(model.classes, decide(shares, thresholds)), pl.Series(confidence)]
         if extras.explain:
-            reasons = [found.reasons(_REASONS) for found in model.explain_all(texts)]
+            reasons = [found.reasons() for found in model.explain_all(texts)]
             added.append(pl.Series(reasons, dtype=pl.String))
         added += map(pl.Series, shares.T if extras.probabilities else ())
         answered = np.ones(len(texts), bool)

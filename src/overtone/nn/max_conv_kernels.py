@@ -36,10 +36,8 @@ def _tile_products(
     else:
         panels[:used] = 0
         for column in range(width * count):
-            panel, source = (
-                panels[column // FLOATS],
-                weight[first_row + column % count * width + column // count],
-            )
+            panel = panels[column // FLOATS]
+            source = weight[first_row + column % count * width + column // count]
             for d in range(len(source)):
                 panel[d, column % FLOATS] = source[d]
     stride = used * FLOATS

@@ -22,16 +22,14 @@ def curve_table(histories: Sequence[list[Epoch]]) -> tuple[pl.DataFrame, int | N
             checks.append(np.mean(losses))
             rows.append((number, "validation", checks[-1]))
     turn = int(np.argmin(checks)) + 1 if checks else 0
-    return pl.DataFrame(rows, ["epoch", "rows", "loss"], orient="row"), turn if turn < len(
-        checks
-    ) else None
+    table = pl.DataFrame(rows, ["epoch", "rows", "loss"], orient="row")
+    return table, turn if turn < len(checks) else None
 
 
 def curves(histories: Mapping[str, Sequence[list[Epoch]]]) -> list[Section]:
     drawn = []
-    for name, runs in [(name, runs) for name, runs in histories.items() if all(runs)][
-        :_MOST_CURVES
-    ]:
+    networks = [(name, runs) for name, runs in histories.items() if all(runs)]
+    for name, runs in networks[:_MOST_CURVES]:
         table, turn = curve_table(runs)
         ending = f"overfitting begins after epoch {turn}" if turn else "no overfitting seen"
         drawn.append(Chart(charts.epoch_curves(table, turn), f"{name}: {ending}"))

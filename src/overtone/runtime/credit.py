@@ -108,11 +108,8 @@ def _credit_windows(
     """weights, starts: (texts, filters). Each start is turned into its window's cell."""
     sizes = np.int32(grid.shape[1])
     for text in range(len(weights)):
-        length, cells, own = (
-            np.int32(offsets[text + 1] - offsets[text]),
-            starts[text],
-            weights[text],
-        )
+        length = np.int32(offsets[text + 1] - offsets[text])
+        cells, own = starts[text], weights[text]
         flat = grid[offsets[text] : offsets[text + 1]].reshape(-1)
         for f in range(len(widths)):
             first, last = max(cells[f], np.int32(0)), min(np.int32(cells[f] + widths[f]), length)

@@ -36,7 +36,7 @@ def audit(reading: Reading, choice: Choice, folds: int, run: Run) -> tuple[Table
     """The rows that would get another label, least believable first; and how many were checked."""
     if folds < 2:
         raise SettingError("There must be at least 2 folds.")
-    places = np.array(reading.examples.usable_rows())
+    places = reading.examples.usable_rows()
     material = Material(reading.examples.take(places), None, folds, False, run.seed, run.device)
     found = []
     for fold, outcome in enumerate(out_of_fold(material, choice, run)):

@@ -17,9 +17,7 @@ DESIGNS = ("grid", "random", "one-at-a-time")
 
 @dataclass(frozen=True)
 class Design:
-    levels: dict[
-        str, list[str]
-    ]  # each factor's values as typed; effects are measured from the first
+    levels: dict[str, list[str]]  # each factor's values as typed; effects count from the first
     cells: dict[str, tuple[int, ...]]  # each candidate's level of each factor, by its name
     candidates: list[Candidate]
 

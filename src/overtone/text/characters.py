@@ -96,9 +96,8 @@ def _read_entity(data: Array, at: int, end: int, tables: Tables) -> tuple[int, i
             low, high = 0, len(tables.entity_keys) - 1
             while low < high:
                 middle = (low + high) // 2
-                low, high = (
-                    (middle + 1, high) if tables.entity_keys[middle] < key else (low, middle)
-                )
+                below = tables.entity_keys[middle] < key
+                low, high = (middle + 1, high) if below else (low, middle)
             if tables.entity_keys[low] == key:
                 code = tables.entity_codes[low]
     return (code, stop + 1) if code else (ord("&"), at + 1)

@@ -35,9 +35,8 @@ class WordList:
         rows = np.array(
             [self.rows.get(w, self.rows.get(w.title(), -1)) for w in spellings], np.int64
         )
-        return (self.table if dim == self.dim else principal_axes(self.table)[:, :dim])[
-            rows
-        ], rows >= 0
+        table = self.table if dim == self.dim else principal_axes(self.table)[:, :dim]
+        return table[rows], rows >= 0
 
 
 def trained_word2vec(corpus: Corpus, words: list[str], dim: int, seed: int) -> WordList:

@@ -47,9 +47,8 @@ def calibrate(scores: Array, valid: Targets, train: Targets, trust: list[float])
         errors = (row_weights * (probabilities - valid.matrix))[:, -outputs:]
         by_part = np.einsum("pro,ro->p", evidence, errors) * blend.weights
         gradient = np.concatenate([[by_part.sum()], by_part, errors.sum(axis=0)])
-        return ((point / spreads) ** 2).sum() / 2 - (
-            row_weights * logs
-        ).sum(), gradient + point / spreads**2
+        loss = ((point / spreads) ** 2).sum() / 2 - (row_weights * logs).sum()
+        return loss, gradient + point / spreads**2
 
     bounds = [(-8, 4)] * len(spreads)
     blend = blend_at(minimize(loss_and_gradient, 0 * spreads, jac=True, bounds=bounds).x)

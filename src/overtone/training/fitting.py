@@ -15,6 +15,7 @@ from overtone.families.job import Fit, Job, Lesson
 from overtone.kernels.jit import Array
 from overtone.model.pipeline import Pipeline
 from overtone.progress import Progress
+from overtone.runtime.blend import Blend
 from overtone.training.calibration import calibrate, uncalibrated
 from overtone.training.recipes import Choice
 from overtone.training.rows import Rows
@@ -117,10 +118,7 @@ def fit_model(
     fit = _fit(
         choice, run, Job(train, valid or None, run.seed, run.threads, run.progress, watched=watched)
     )
-    trusting = uncalibrated(train.targets, fit.trust)
-    pipeline = Pipeline(
-        train.corpus.scanner, fit.vocabulary, fit.parts, trusting, run.threads, cached=True
-    )
+    pipeline = _pipeline(train, fit, uncalibrated(train.targets, fit.trust), run)
     if valid:
         scores = pipeline.scores(valid.batch(fit.vocabulary))
         pipeline.blend = calibrate(scores, valid.targets, train.targets, fit.trust)
@@ -132,15 +130,12 @@ def refit(choice: Choice, run: Run, train: Lesson, first: Fitted) -> Fitted:
     fit = _fit(
         choice, run, Job(train, None, run.seed, run.threads, run.progress, epochs=first.kept_epoch)
     )
-    pipeline = Pipeline(
-        train.corpus.scanner,
-        fit.vocabulary,
-        fit.parts,
-        first.pipeline.blend,
-        run.threads,
-        cached=True,
-    )
-    return replace(first, pipeline=pipeline)
+    return replace(first, pipeline=_pipeline(train, fit, first.pipeline.blend, run))
+
+
+def _pipeline(train: Lesson, fit: Fit, blend: Blend, run: Run) -> Pipeline:
+    scanner = train.corpus.scanner
+    return Pipeline(scanner, fit.vocabulary, fit.parts, blend, run.threads, cached=True)
 
 
 def _fit(choice: Choice, run: Run, job: Job) -> Fit:

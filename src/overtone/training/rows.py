@@ -27,9 +27,7 @@ class Rows:
     names: list[str]  # the classes, then any labels that are not among them
     classes: int
     groups: Array | None
-    soft: Array | None = (
-        None  # (rows, classes): a teacher's probabilities, to learn in truth's place
-    )
+    soft: Array | None = None  # (rows, classes): a teacher's probabilities, to learn from
 
     @classmethod
     def scan(

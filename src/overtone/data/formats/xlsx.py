@@ -1,6 +1,8 @@
 """Excel workbooks."""
 
+import functools
 import io
+import re
 import zipfile
 from collections.abc import Iterator
 from typing import Any
@@ -11,6 +13,10 @@ from overtone.data.table import Table, table_of_records, unique_names
 from overtone.errors import DataError, suggest
 
 MAX_UNPACKED = 2 * 10**9
+MAX_EMPTY = 50_000_000
+_CELL = rb' r="([A-Z]{1,3})%s"[^<>/]*>(?!</)'  # one that holds something
+_FILLED = re.compile(_CELL % rb"\d+")
+_LAST_FILLED = re.compile(b".*" + _CELL % rb"(\d{1,7})", re.DOTALL)
 Grid = list[list[Any]]
 
 
@@ -20,10 +26,7 @@ def read_xlsx(source: Source, sheet: str | None, layout_of: FindLayout) -> Table
     whole = source.whole()
     content = io.BytesIO(whole if isinstance(whole, bytes) else whole.read_bytes())
     try:
-        if sum(member.file_size for member in zipfile.ZipFile(content).infolist()) > MAX_UNPACKED:
-            raise DataError(
-                f"{source.name} unpacks past the limit of 2 GB for xlsx. Save it as CSV."
-            )
+        _check_size(zipfile.ZipFile(content), source)
         content.seek(0)
         workbook = CalamineWorkbook.from_filelike(content)
         names = [s.name for s in workbook.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
@@ -52,6 +55,22 @@ def read_xlsx(source: Source, sheet: str | None, layout_of: FindLayout) -> Table
     return table_of_records(
         source.name, records, {"format": "xlsx", "sheet": name, "title_rows": skipped}, header
     )
+
+
+def _check_size(archive: zipfile.ZipFile, source: Source) -> None:
+    """The reader fills in the whole rectangle round a sheet's values, however few they are."""
+    if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED:
+        raise DataError(f"{source.name} unpacks past the limit of 2 GB for xlsx. Save it as CSV.")
+    for sheet in (archive.read(name) for name in archive.namelist() if "worksheets/" in name):
+        if last := _LAST_FILLED.match(sheet):
+            found = _FILLED.findall(sheet)
+            letters, rows = max(set(found), key=lambda column: (len(column), column)), int(last[2])
+            columns = functools.reduce(lambda number, code: 26 * number + code - 64, letters, 0)
+            if columns * rows > max(MAX_EMPTY, 20 * len(found)):
+                raise DataError(
+                    f"{source.name} has stray values as far out as column {letters.decode()} and "
+                    f"row {rows:,}, past the limit of {MAX_EMPTY:,} empty cells. Delete them."
+                )
 
 
 def _named_sheet(sheet: str, names: list[str], source: Source) -> str:

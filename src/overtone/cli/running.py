@@ -1,0 +1,27 @@
+"""What the commands that train share."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from overtone.cli.terminal import progress_bar
+
+if TYPE_CHECKING:
+    from overtone.training.fitting import Run
+
+
+def resume_folder(output: Path) -> Path:
+    return output.with_name(f".{output.name}.resume")
+
+
+@contextlib.contextmanager
+def running(
+    seed: int, threads: int | None, device: str, checkpoints: Path | None = None
+) -> Iterator["Run"]:
+    """How to train, with a progress bar for as long as it lasts."""
+    from overtone.kernels.threads import thread_count
+    from overtone.training.fitting import Run
+
+    with progress_bar() as progress:
+        yield Run(seed, thread_count(threads), device, progress, checkpoints)
