@@ -70,8 +70,8 @@ class WindowScores:
 def _seconds(
     method: Method, vectors: Tensor, filters: Tensor, spaced: Array, starts: Array
 ) -> float:
-    vectors, filters = (tensor.detach().requires_grad_() for tensor in (vectors, filters))
-    with torch.enable_grad():
+    with torch.inference_mode(False), torch.enable_grad():
+        vectors, filters = (t.detach().clone().requires_grad_() for t in (vectors, filters))
         for _ in range(3):  # the last is timed; the others warm up
             started = time.perf_counter()
             method(vectors, filters, spaced, starts).sum().backward()
