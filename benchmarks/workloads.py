@@ -25,11 +25,7 @@ def tweets(data: Path, part: str) -> Examples:
     comments, rng = sample("goemotions", 10_000, data, part), random.Random(part)
 
     def dress(text: str) -> str:
-        extras = (
-            rng.choice(_TAGS),
-            rng.choice(_EMOJI),
-            f"https://t.co/{rng.getrandbits(40):x}",
-        )
+        extras = (rng.choice(_TAGS), rng.choice(_EMOJI), f"https://t.co/{rng.getrandbits(40):x}")
         return " ".join([f"@user{rng.randrange(10**5)}", text, *rng.sample(extras, 2)])
 
     labels = ["neutral" if label == "neutral" else "emotional" for label in comments.labels]

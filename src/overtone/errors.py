@@ -1,6 +1,7 @@
 """The errors that a user can mend. Each message gives the cause and the remedy."""
 
 import importlib
+import shlex
 from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any
@@ -35,11 +36,23 @@ def needs(module: str, extra: str | None) -> Any:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        target = f'".[{extra}]"' if extra else "."
-        raise MissingExtra(
-            f"This needs {module.split('.')[0]}, which could not be imported ({error}). "
-            f"In Overtone's folder, run: pip install {target}"
-        ) from None
+        raise MissingExtra(how_to_get(module.split(".")[0], extra, f" ({error})")) from None
+
+
+def how_to_get(library: str, extra: str | None, cause: str = "") -> str:
+    """It names the packages themselves, which works however Overtone was installed."""
+    from importlib.metadata import requires
+
+    listed = (line.partition(";") for line in requires("overtone") or [])
+    packages = [
+        name.strip()
+        for name, _, marker in listed
+        if (f"'{extra}'" in marker if extra else not marker)
+    ]
+    return (
+        f"This needs {library}, which could not be imported{cause}. It comes with "
+        f"overtone{f'[{extra}]' if extra else ''}. Run: pip install {shlex.join(packages)}"
+    )
 
 
 def suggest(name: str, valid: Iterable[str]) -> str:

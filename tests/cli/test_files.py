@@ -148,3 +148,12 @@ def test_a_closed_pipe(model_file, big):
         assert process.stdout.readline() == b"text,n,predicted,confidence\n"
         process.stdout.close()
         assert b"rror" not in process.stderr.read()
+
+
+def test_stars_choose_the_ratings_and_a_second_text_is_pointed_out(run, tmp_path):
+    titles, bodies = reviews(60)[0], reviews(60, seed=1)[0]
+    rows = {"title": titles, "review": bodies, "rating": [1, 3, 5] * 20, "feedback": [0, 1] * 30}
+    pl.DataFrame(rows).write_csv(tmp_path / "shop.csv")
+    found = run("inspect", tmp_path / "shop.csv", "--stars", "--json")
+    assert json.loads(found.out)["label_column"] == "rating"
+    assert '"title" holds text too' in found.err

@@ -8,6 +8,7 @@ import overtone
 from overtone.studies import tuning
 from overtone.studies.design import lay_out
 from overtone.studies.plan import read_plan
+from overtone.text.pretrained import Unreachable
 from tests.samples import reviews
 
 
@@ -75,6 +76,57 @@ def test_evaluate_against_fails_only_when_the_new_model_is_worse(
     assert run("evaluate", model_file, reviews_csv, "--against", tmp_path / "bad.ovt").code == 0
     same = run("evaluate", model_file, reviews_csv, "--against", model_file, "--json")
     assert (same.code, json.loads(same.out)["against"]["verdict"]) == (0, "undecided")
+
+
+def test_rows_that_a_model_was_trained_on_cannot_make_it_better(run, tmp_path):
+    texts, labels = reviews(1500, noise=1)  # nothing to learn, and so only to remember
+    for name, rows in (("old", slice(500)), ("new", slice(1000))):
+        overtone.train(texts[rows], labels[rows], "forest", validation=0).save(tmp_path / name)
+
+    def evaluated(rows):
+        pl.DataFrame({"text": texts[rows], "label": labels[rows]}).write_csv(tmp_path / "d.csv")
+        command = "evaluate", tmp_path / "new", tmp_path / "d.csv", "--against", tmp_path / "old"
+        return json.loads(run(*command, "--json").out)
+
+    learned, mixed, fresh = map(evaluated, (slice(500, 1000), slice(500, None), slice(1000, None)))
+    assert learned["against"]["difference"] > 0.3
+    assert [(f["trained_on"], f["against"]["basis"]) for f in (learned, mixed, fresh)] == [
+        (True, "seen"),
+        (True, "unseen"),
+        (False, "all"),
+    ]
+    assert {found["against"]["verdict"] for found in (learned, mixed, fresh)} == {"undecided"}
+    assert mixed["accuracy"] > 0.7
+    assert mixed["unseen"]["accuracy"] == pytest.approx(0.5, abs=0.08)
+
+
+def test_a_comparison_records_its_changes_and_missing_vectors(
+    run, reviews_csv, tmp_path, monkeypatch
+):
+    def offline(name):
+        raise Unreachable("There is no network.")
+
+    monkeypatch.setattr("overtone.families.neural.stored_source", offline)
+    flags = [
+        "--models",
+        "bag,ngram",
+        "--set",
+        "dim=8",
+        "--folds",
+        "2",
+        "--repeats",
+        "1",
+        "--threads",
+        "1",
+        "--json",
+    ]
+    found = json.loads(run("compare", reviews_csv, "-o", tmp_path, *flags).out)
+    assert found["changes"] == {"bag": {"vectors": "random", "dim": 8}, "ngram": {}}
+    assert found["verdict"].endswith("for lack of the pretrained ones: bag.")
+    summary = (tmp_path / "summary.md").read_text()
+    assert "vectors=random, dim=8" in summary
+    assert f"{100 * found['models'][0]['accuracy']:.1f} (" in summary.splitlines()[2]
+    assert f"{-100 * found['pairs'][0]['difference']:+.2f}" in summary.splitlines()[3]
 
 
 @pytest.fixture

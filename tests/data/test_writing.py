@@ -77,7 +77,7 @@ def test_xlsx_keeps_text_as_text_and_other_types_as_they_are():
 def test_xlsx_refuses_what_it_cannot_hold(monkeypatch):
     with pytest.raises(DataError, match="32,767 characters"):
         written([{"text": "😡" * 17_000}], "xlsx")
-    monkeypatch.setattr("overtone.data.writing.XLSX_ROWS", 3)
+    monkeypatch.setattr("overtone.data.workbook.XLSX_ROWS", 3)
     with pytest.raises(DataError, match="more than 2 rows"):
         written([{"text": "a"}] * 3, "xlsx")
 

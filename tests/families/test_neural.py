@@ -6,6 +6,7 @@ from gensim.models import FastText, KeyedVectors, fasttext
 import overtone
 from overtone.data.examples import Examples
 from overtone.errors import SettingError
+from overtone.families.job import Shape
 from overtone.nn import checkpoint, device
 from overtone.nn.encoder import Encoder
 from overtone.progress import Progress
@@ -194,3 +195,9 @@ def test_impossible_settings(settings, message):
 def test_cuda_without_a_device():
     with pytest.raises(SettingError, match="no CUDA device"):
         overtone.train(*reviews(), "cnn", device="cuda", **SMALL)
+
+
+@pytest.mark.parametrize("family", ["bag", "cnn-lstm"])
+def test_no_default_layer_is_far_narrower_than_the_classes(family):
+    settings = choose(family, {}).settings
+    assert min(settings.suited_to(Shape(12_000, 600, 25)).dense, default=600) >= 512

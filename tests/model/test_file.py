@@ -57,7 +57,7 @@ def test_a_flipped_bit(model_file, tmp_path):
 
 
 def test_any_tensor_that_is_short_or_missing(model_file, tmp_path):
-    for name in safetensors.numpy.load_file(model_file):
+    for name in set(safetensors.numpy.load_file(model_file)) - {"seen"}:  # which may be empty
         for change in (lambda _, t, n=name: t.pop(n), lambda _, t, n=name: t.update({n: t[n][:0]})):
             with pytest.raises(ModelFileError, match="inconsistent"):
                 overtone.load(rewritten(model_file, tmp_path, change))

@@ -40,10 +40,7 @@ def test_no_texts_give_no_answers(model):
 def test_a_five_megabyte_text_is_read_to_its_end(model):
     assert model.predict(
         ["zzz " * 1_300_000 + ending for ending in ("great superb", "awful useless")]
-    ) == [
-        "positive",
-        "negative",
-    ]
+    ) == ["positive", "negative"]
 
 
 @pytest.mark.parametrize(

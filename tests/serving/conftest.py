@@ -13,8 +13,8 @@ def start(model_file):
     """Starts a real server on loopback. Gives its process, and a client for it."""
 
     @contextlib.contextmanager
-    def start(*flags, python=sys.executable, **environment):
-        command = [python, "-m", "overtone", "serve", model_file, "--port", "0", *flags]
+    def start(*flags, model=model_file, python=sys.executable, **environment):
+        command = [python, "-m", "overtone", "serve", model, "--port", "0", *flags]
         with subprocess.Popen(
             command, env=os.environ | environment, stderr=subprocess.PIPE, text=True
         ) as process:

@@ -1,4 +1,5 @@
 import json
+import signal
 import socket
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 import pytest
 from fastapi.testclient import TestClient
 
+import overtone
 from overtone.serving.app import create_app
 from tests.samples import reviews
 
@@ -121,6 +123,19 @@ def test_a_token_and_two_workers(start):
         for _ in range(30):
             client.post("/predict", json={"texts": ["a"]}).raise_for_status()
         assert "overtone_texts_total 30.0" in client.get("/metrics").text
+
+
+def test_sighup_puts_a_new_model_in_service_without_a_gap(start, model, tmp_path):
+    model.save(live := tmp_path / "live.ovt")
+    with start("--workers", "2", model=live) as (process, client):
+        overtone.train(*reviews(), "ngram").save(live)
+        process.send_signal(signal.SIGHUP)
+        served = []
+        while served[-20:] != ["ngram"] * 20:
+            assert len(served) < 3000
+            served.append(client.get("/model", headers={"Connection": "close"}).json()["model"])
+            time.sleep(0.02)
+        assert served[0] == "hybrid"
 
 
 def test_sigterm_finishes_the_request_in_hand_and_no_text_is_logged(start):

@@ -114,9 +114,8 @@ def test_effects_recover_what_was_planted(kind):
     twist = 0.02 * (kind == "grid") * (cells[:, 1] - 0.5) * (cells[:, 2] - 0.5)
     means = 0.7 + np.array([0, 0.05, 0.052])[cells[:, 0]] - 0.01 * cells[:, 1] + twist
     scores = means[:, None] + np.random.default_rng(0).normal(0, 0.0005, (len(cells), 15))
-    found = Effects(
-        design, experiment.Experiment(None, design.candidates, [], FoldEvidence(scores, 5, 10**6))
-    )
+    evidence = FoldEvidence(scores, 5, 10**6)
+    found = Effects(design, experiment.Experiment(None, design.candidates, [], evidence, {}, []))
 
     effects = found.main().drop_nulls()
     assert effects["effect"].to_list() == pytest.approx([0.05, 0.052, -0.01, 0], abs=0.0006)

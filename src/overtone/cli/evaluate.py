@@ -12,7 +12,9 @@ from overtone.cli.terminal import print_table
 from overtone.errors import DataError
 
 if TYPE_CHECKING:
+    from overtone.data.examples import Examples
     from overtone.evaluation.metrics import Metrics
+    from overtone.model.model import Model
 
 
 @reads_files(labelled=True)
@@ -30,11 +32,10 @@ def evaluate(
 ) -> None:
     """Measure a model on labelled texts."""
     import overtone
-    from overtone.data.labels import label_key
     from overtone.data.output import check_outputs
     from overtone.data.reading import read_file
     from overtone.evaluation.metrics import measure
-    from overtone.model.evaluate import Rematch, outcome_of, warn_of_unseen
+    from overtone.model.evaluate import FLATTERED, new_rows, outcome_of, warn_of_unseen
 
     check_outputs([report], [data, model, against])
     loaded, old = overtone.load(model, threads), against and overtone.load(against, threads)
@@ -42,41 +43,55 @@ def evaluate(
     outcome = outcome_of(loaded, examples)
     metrics = measure(outcome)
     warn_of_unseen(metrics)
+    fresh = new_rows(loaded, examples)
+    unseen = measure(outcome.take(fresh)) if fresh is not None and fresh.any() else None
     rematch = None
     if old:
-        theirs, rules = examples, old.info.data.origin
-        if (rules.stars, rules.renames) != (examples.origin.stars, examples.origin.renames):
-            like = replace(examples.origin, stars=rules.stars, renames=rules.renames)
-            theirs = read_file(data, replace(request(), like=like)).examples.usable()
-        before = outcome_of(old, theirs)
-        if theirs.texts != examples.texts or len(set(map(label_key, theirs.labels))) != len(
-            set(map(label_key, examples.labels))
-        ):
-            raise DataError(
-                "The two models fold or drop labels differently, so they do different tasks. Give "
-                "--stars and --map to suit both."
-            )
+        from overtone.model.rematch import Rematch
+
+        before = outcome_of(old, _as_read_by(old, examples, data, request))
         warn_of_unseen(measure(before))
-        rematch = Rematch.of(outcome, before)
+        rematch = Rematch.of(outcome, before, fresh, new_rows(old, examples))
+    remarks = [FLATTERED] * (fresh is not None)
+    if unseen:
+        remarks += [
+            f"On {unseen.rows:,} that it surely was not, accuracy is {unseen.accuracy:.1%}."
+        ]
+    remarks += [rematch.sentence()] if rematch else []
     if json:
-        print(
-            dumps(
-                metrics.model_dump() | ({"against": rematch.model_dump()} if rematch else {}),
-                indent=2,
-            )
-        )
+        more = {k: v.model_dump() for k, v in (("unseen", unseen), ("against", rematch)) if v}
+        print(dumps(metrics.model_dump() | {"trained_on": fresh is not None} | more, indent=2))
     else:
         _print_metrics(metrics)
-        if rematch:
-            print(f"\n{rematch.sentence()}")
+        if remarks:
+            print("", *remarks, sep="\n")
     if report:
         from overtone.report.model import report_model
 
         method = f"On {metrics.rows:,} rows of {data.name}."
-        remark, history = rematch.sentence() if rematch else "", loaded.info.history
+        remark, history = " ".join(remarks), loaded.info.history
         report_model(report, model.name, method, metrics, outcome, examples.texts, history, remark)
     if rematch and rematch.verdict == "worse":
         raise Exit(1)
+
+
+def _as_read_by(old: "Model", examples: "Examples", data: Path, request: Requested) -> "Examples":
+    """The same rows, under the older model's own label rules."""
+    from overtone.data.labels import label_key
+    from overtone.data.reading import read_file
+
+    rules = old.info.data.origin
+    like = replace(examples.origin, stars=rules.stars, renames=rules.renames)
+    if like == examples.origin:
+        return examples
+    theirs = read_file(data, replace(request(), like=like)).examples.usable()
+    classes = {len(set(map(label_key, each.labels))) for each in (theirs, examples)}
+    if theirs.texts != examples.texts or len(classes) > 1:
+        raise DataError(
+            "The two models fold or drop labels differently, so they do different tasks. Give "
+            "--stars and --map to suit both."
+        )
+    return theirs
 
 
 def _print_metrics(metrics: "Metrics") -> None:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from overtone.cli.options import pairs
-from overtone.cli.terminal import visible
+from overtone.cli.terminal import notice, visible
 
 if TYPE_CHECKING:
     from overtone.data.examples import Examples
@@ -113,6 +113,7 @@ def write_rows(table: "Table", output: Path | None, json: bool, verbatim: bool) 
     if output and str(output) != "-":
         with atomic(output) as draft, draft.open("wb") as file:
             write_table(table, format_of(output), file, verbatim)
+        notice(f"Saved {output}.")
     else:
         out: Any = _Terminal() if sys.stdout.isatty() else sys.stdout.buffer
         write_table(table, "jsonl" if json else "csv", out, verbatim)

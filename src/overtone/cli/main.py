@@ -26,7 +26,7 @@ from overtone.cli import (
     tune,
 )
 from overtone.cli.terminal import Notices, notice
-from overtone.errors import OvertoneError
+from overtone.errors import OvertoneError, how_to_get
 from overtone.progress import log
 
 app = typer.Typer(
@@ -82,10 +82,7 @@ def main() -> None:
         notice(str(error))
         sys.exit(2)
     except ModuleNotFoundError as error:  # a light install has only what predicting needs
-        notice(
-            f"This needs {error.name}, which is not installed. In Overtone's folder, run: pip "
-            "install ."
-        )
+        notice(how_to_get(str(error.name), extra=None))
         sys.exit(2)
     except OSError as error:
         place = f": {error.filename}" if error.filename else ""

@@ -80,7 +80,12 @@ class Columns:
         ]
 
     def label(
-        self, given: str | None, preferred: str | None, texts: Sequence[str], needed: bool = True
+        self,
+        given: str | None,
+        preferred: str | None,
+        texts: Sequence[str],
+        needed: bool,
+        stars: bool,
     ) -> str | None:
         if given:
             return self.named(given)
@@ -96,10 +101,15 @@ class Columns:
             or called
             or [p for p in profiles if p.is_categories and not p.name.startswith("predicted")]
         )
+        if stars:  # a column of two values is a verdict, not a rating
+            plausible = [p for p in plausible if p.distinct > 2] or plausible
         if not plausible and not needed:
             return None
         described = [f'"{p.name}" ({p.distinct:,} values)' for p in plausible]
         return self._only(plausible, described, "label", "Choose one with --label.")
+
+    def other_prose(self, used: Sequence[str]) -> list[str]:
+        return [profile.name for profile in self._profiles(without=used) if profile.is_prose]
 
     def _only(self, plausible: list[_Profile], described: list[str], role: str, remedy: str) -> str:
         if len(plausible) == 1:

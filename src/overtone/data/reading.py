@@ -90,14 +90,17 @@ def read_file(path: Path, request: Request, labelled: bool = True) -> Reading:
     texts = columns.texts(
         request.text, like.text_columns, request.label and columns.named(request.label)
     )
-    label = columns.label(
-        request.label, like.label_column, [*texts, *filter(None, [group])], labelled
-    )
+    rules = LabelRules(request.rules.stars or like.stars, request.rules.renames or like.renames)
+    taken = [*texts, *filter(None, [group])]
+    label = columns.label(request.label, like.label_column, taken, labelled, rules.stars)
     if label in texts:
         raise DataError(f'"{label}" cannot be both the text and the label. Choose another for one.')
     announce(table, texts, label)
+    for other in (
+        [] if request.text or like.text_columns else columns.other_prose([*taken, label or ""])
+    ):
+        log.info(f'"{other}" holds text too. To read it as well, give --text for each column.')
 
-    rules = LabelRules(request.rules.stars or like.stars, request.rules.renames or like.renames)
     # Made-up names such as column_2 mean the same in the next file only if the user chose them.
     named = table.header is not None or table.detected["format"] in ("json", "jsonl")
     origin = Origin(

@@ -33,7 +33,11 @@ class Settings(neural.Settings):
         return self
 
     def defaults_for(self, shape: Shape) -> dict[str, Any]:
-        return super().defaults_for(shape) | {
+        defaults = super().defaults_for(shape)
+        if shape.long_texts and self.word_dropout is None:
+            # A long text has cues to spare, and hiding many teaches more than dropout does.
+            defaults |= {"word_dropout": 0.4, "dropout": 0.0, "epochs": defaults["epochs"] + 1}
+        return defaults | {
             "widths": (1, 2, 3, 4) if shape.long_texts else (1, 2, 3),
             "filters": 64 if shape.long_texts else 128,
         }

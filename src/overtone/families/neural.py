@@ -61,7 +61,7 @@ class Settings(LoopSettings):
     dim: int = adaptive("Size of a word's vector", ge=1, le=4096)
     spread: float | None = setting(None, "Typical size of the starting vectors' values", gt=0)
     dense: tuple[Size, ...] = setting((), "Sizes of the hidden dense layers")
-    word_dropout: float = setting(0.1, "Share of words hidden in training", ge=0, lt=1)
+    word_dropout: float = adaptive("Share of words hidden in training", ge=0, lt=1)
 
     @model_validator(mode="after")
     def _check_channels(self) -> Self:
@@ -90,6 +90,7 @@ class Settings(LoopSettings):
             "epochs": min(max(round(steps * batch_size / shape.rows), fewest), 10),
             "lr": 1.0 if self.optimizer == "adadelta" else self.adam_rate(shape),
             "dropout": 0.3 if long else 0.5,
+            "word_dropout": 0.1,
         }
 
     def adam_rate(self, shape: Shape) -> float:
@@ -121,8 +122,8 @@ class Settings(LoopSettings):
             try:
                 stored_source(DEFAULT_TABLE)
                 decided[vectors] = DEFAULT_TABLE
-            except Unreachable:
-                log.warning("Could not download the pretrained vectors; starting from random ones.")
+            except Unreachable as cause:
+                log.warning(f"No pretrained vectors, so starting from random ones. {cause}")
                 decided[vectors] = "random"
         vectors = decided.get(vectors, vectors)
         if vectors not in ("random", "word2vec") and (self.dim or 0) > stored_source(vectors).dim:

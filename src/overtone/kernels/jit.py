@@ -10,7 +10,7 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache
+from numba.core.caching import CompileResultCacheImpl, FunctionCache, InTreeCacheLocator
 from numba.core.dispatcher import Dispatcher
 from numpy.typing import NDArray
 
@@ -28,7 +28,7 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrap
 def kernel(function: Kernel) -> Kernel:
     """Compile a routine that Python calls. It releases the GIL and checks no bounds."""
     compiled = numba.njit(**_OPTIONS)(function)
-    with contextlib.suppress(RuntimeError):  # no writable folder: compile in each process
+    with contextlib.suppress(RuntimeError):  # its source is in no file
         compiled._cache = _Cache(function)
     return compiled
 
@@ -47,8 +47,25 @@ def bound(compiled: Any, *arguments: Any, last: Any) -> Kernel:
     return functools.partial(entry, *arguments)
 
 
+class _ReadOnly(InTreeCacheLocator):
+    """Where no folder is writable, what was compiled beside the package still serves."""
+
+    def ensure_cache_path(self) -> None:
+        pass
+
+
+class _Places(CompileResultCacheImpl):
+    _locator_classes = (*CompileResultCacheImpl._locator_classes, _ReadOnly)
+
+
 class _Cache(FunctionCache):
     """Numba's disk cache, which alone would miss a change to code inlined from another file."""
+
+    _impl_class = _Places
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        with contextlib.suppress(OSError):
+            super().save_overload(signature, result)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         # Numba's own first imports all that it could compile, which doubles a command's start.
@@ -56,7 +73,7 @@ class _Cache(FunctionCache):
         with self._guard_against_spurious_io_errors():
             found = self._load_overload(signature, context)
         if found is None:
-            _say_compiling()
+            _say_compiling(kept=not isinstance(self._impl.locator, _ReadOnly))
         return found
 
     def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
@@ -67,8 +84,13 @@ class _Cache(FunctionCache):
 
 
 @functools.cache
-def _say_compiling() -> None:
-    log.info("Compiling kernels for this processor. Later runs start faster.")
+def _say_compiling(kept: bool) -> None:
+    later = (
+        "Each is compiled once."
+        if kept
+        else "To keep them, set NUMBA_CACHE_DIR to a writable folder."
+    )
+    log.info(f"Compiling kernels for this processor. {later}")
 
 
 @functools.cache

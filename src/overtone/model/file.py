@@ -45,6 +45,7 @@ class _Header(BaseModel):
 
 def to_bytes(pipeline: Pipeline, info: Info) -> bytes:
     tensors = {"vocabulary": np.frombuffer(pipeline.vocabulary.lines, np.uint8)}
+    tensors["seen"] = np.frombuffer(info.seen, np.uint8)
     for number, part in enumerate(pipeline.parts):
         tensors |= {f"{number}.{name}": np.ascontiguousarray(t) for name, t in part.tensors.items()}
     header = _Header(
@@ -106,6 +107,7 @@ def from_bytes(data: bytes, threads: int, name: str = "The model") -> tuple[Pipe
         )
     try:
         header = _Header.model_validate(stored)
+        header.info.seen = tensors["seen"].tobytes() if version > 1 else b""
         return _assemble(header, tensors, threads), header.info
     except MissingExtra:
         raise

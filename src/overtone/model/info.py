@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pydantic import BaseModel, StrictBool, StrictFloat, StrictInt, StrictStr
+from pydantic import BaseModel, Field, StrictBool, StrictFloat, StrictInt, StrictStr
 
 from overtone.data.examples import Origin
 from overtone.evaluation.history import Epoch
@@ -48,3 +48,4 @@ class Info(BaseModel):
     teacher: TeacherInfo | None = None  # if so, held_out measures agreement with it
     history: list[Epoch] = []  # of the fit that was measured
     kept_epoch: int | None = None
+    seen: bytes = Field(b"", exclude=True, repr=False)  # see data/seen.py; saved as a tensor

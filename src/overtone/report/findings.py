@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from overtone.data.output import atomic
+from overtone.families.settings import as_typed
 from overtone.report import charts, sections
 from overtone.report.page import Chart, Section, write_page
 from overtone.report.tables import as_csv, as_markdown
@@ -49,6 +50,8 @@ def report_findings(folder: Path, findings: Comparison | Study) -> None:
     parts += sections.mistakes(
         (texts[m.row], m.truth, m.predicted, m.confidence) for run in best for m in run.mistakes
     )
+    changes = pl.DataFrame(_changes(findings), ["name", "settings"], orient="row")
+    parts.append(Section("Settings", "Those that are not the model's own.", table=changes))
     if experiment.failures:
         parts.append(
             Section(
@@ -69,9 +72,59 @@ def report_findings(folder: Path, findings: Comparison | Study) -> None:
     files = {"results.json": json.dumps(findings.to_dict(), indent=2).encode()}
     for name, table in findings.tables.items():
         files |= {f"{name}.csv": as_csv(table), f"{name}.md": as_markdown(table)}
+    if isinstance(findings, Comparison):
+        files["summary.md"] = _summary(findings)
     for name, content in files.items():
         with atomic(folder / name) as draft:
             draft.write_bytes(content)
+
+
+def _changes(findings: Comparison | Study) -> list[tuple[str, str]]:
+    return [
+        (name, ", ".join(f"{key}={as_typed(value)}" for key, value in changed.items()))
+        for name, changed in findings.experiment.changes().items()
+    ]
+
+
+def _summary(comparison: Comparison) -> bytes:
+    """One table with its caption, to paste into a paper."""
+    best = comparison.models["name"][0]
+    behind = comparison.pairs.filter(a=best).select(
+        "p_adjusted", name="b", difference=-pl.col("difference")
+    )
+    table = (
+        comparison.models.select("name", "accuracy", "low", "high", "macro_f1")
+        .join(behind, "name", "left", maintain_order="left")
+        .join(
+            pl.DataFrame(_changes(comparison), ["name", "settings"], orient="row"),
+            "name",
+            maintain_order="left",
+        )
+    )
+    rows = [
+        (
+            name,
+            f"{100 * accuracy:.1f} ({100 * low:.1f} to {100 * high:.1f})",
+            f"{100 * f1:.1f}",
+            gap,
+            p,
+            settings,
+        )
+        for name, accuracy, low, high, f1, p, gap, settings in table.rows()
+    ]
+    header = [
+        "model",
+        "accuracy, % (95% interval)",
+        "macro_f1",
+        "difference",
+        "p_adjusted",
+        "changes",
+    ]
+    caption = (
+        f"\n{comparison.experiment.method()} Differences are in points from the first row, and "
+        f"each p is adjusted by Holm's method over all pairs.{comparison.experiment.caveat()}\n"
+    )
+    return as_markdown(pl.DataFrame(rows, header, orient="row")) + caption.encode()
 
 
 def effect_chart(effects: pl.DataFrame) -> str:

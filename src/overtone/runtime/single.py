@@ -30,11 +30,7 @@ class SingleScorer:
     """It keeps its scratch space between calls, so each thread needs its own."""
 
     def __init__(
-        self,
-        scanner: Scanner,
-        vocabulary: Vocabulary,
-        predictors: Sequence[Any],
-        blend: Blend,
+        self, scanner: Scanner, vocabulary: Vocabulary, predictors: Sequence[Any], blend: Blend
     ) -> None:
         self.text = bytearray(MOST_BYTES + PADDING)
         self.probabilities = np.empty((1, max(len(blend.bias), 2)))

@@ -12,15 +12,7 @@ import numpy as np
 from overtone.kernels.arrays import CACHE_LINE, aligned_empty, copy_run
 from overtone.kernels.jit import Array, inline, kernel
 from overtone.kernels.matmul import multiply, panels_of
-from overtone.kernels.simd import (
-    BYTES,
-    load,
-    prefetch,
-    saturating_add,
-    splat,
-    store,
-    where_greater,
-)
+from overtone.kernels.simd import BYTES, load, prefetch, saturating_add, splat, store, where_greater
 from overtone.kernels.threads import PerThread, parallel_map
 from overtone.runtime.dense import (
     ACTIVATIONS,

@@ -35,6 +35,7 @@ class Findings:
         return {
             "verdict": self.verdict,
             "method": self.experiment.method(),
+            "changes": self.experiment.changes(),
             **rows,
             "failures": self.experiment.failures,
         }
@@ -138,7 +139,8 @@ def compare_on(candidates: list[Candidate], setup: Setup) -> Comparison:
             if close
             else ", and ahead of every other beyond noise"
         )
-        smallest = min(1.0, max(gap.detectable(len(gaps)) for gap in gaps[:rivals]))
+        doubtful = [gap for gap, row in zip(gaps[:rivals], rows, strict=False) if row[1] in close]
+        smallest = min(1.0, max(gap.detectable(len(gaps)) for gap in doubtful or gaps[:rivals]))
         verdict += f"; this data could have detected a gap of {100 * smallest:.1f} points"
     return Comparison(f"{verdict}.{experiment.caveat()}", experiment, models.drop("index"), pairs)
 

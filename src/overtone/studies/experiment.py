@@ -1,7 +1,7 @@
 """Running several candidates on the same folds, and what can be said of each."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean, median
 from typing import Any
@@ -21,7 +21,7 @@ from overtone.studies.store import Store
 from overtone.studies.workers import Workers
 from overtone.text.scanner import Scanner
 from overtone.training.fitting import Run
-from overtone.training.recipes import Choice
+from overtone.training.recipes import Choice, choose
 
 MAX_RUNS = 100_000
 _AVERAGED = (
@@ -76,7 +76,8 @@ class Experiment:
     candidates: list[Candidate]
     results: list[list[Result]]
     evidence: Evidence
-    failures: dict[str, str] = field(default_factory=dict)
+    failures: dict[str, str]
+    unpretrained: list[str]  # those that wanted pretrained vectors, and could not have them
 
     def only(self, number: int) -> Array:
         """The weights that pick out one candidate."""
@@ -119,7 +120,25 @@ class Experiment:
             f" Even the best is not shown to beat the majority class ({self.majority_rate:.1%})."
         )
         failed = f" Left out, because runs failed: {', '.join(self.failures)}."
-        return chance * (low <= self.majority_rate) + failed * bool(self.failures)
+        random = (
+            " Started from random vectors, for lack of the pretrained ones: "
+            f"{', '.join(self.unpretrained)}."
+        )
+        shown = (
+            (chance, low <= self.majority_rate),
+            (failed, self.failures),
+            (random, self.unpretrained),
+        )
+        return "".join(sentence for sentence, holds in shown if holds)
+
+    def changes(self) -> dict[str, dict[str, Any]]:
+        """For each candidate, the settings that are not its model's own."""
+        changes = {}
+        for candidate in self.candidates:
+            own = choose(candidate.choice.name, {}).settings.model_dump(mode="json")
+            used = candidate.choice.settings.model_dump(mode="json")
+            changes[candidate.name] = {key: used[key] for key in own if used[key] != own[key]}
+        return changes
 
     def summary(self) -> pl.DataFrame:
         rows = []
@@ -154,7 +173,12 @@ def conduct(candidates: list[Candidate], setup: Setup) -> Experiment:
         raise SettingError(
             f"That is over the limit of {MAX_RUNS:,} runs. Vary less, or use --design random."
         )
-    candidates = settle(candidates)
+    wanted, candidates = candidates, settle(candidates)
+    unpretrained = [
+        c.name
+        for asked, c in zip(wanted, candidates, strict=True)
+        if _is_random(c) > _is_random(asked)
+    ]
     test = setup.test.usable() if setup.test else None
     material = Material(
         setup.examples.usable(), test, folds, setup.plain_folds, run.seed, run.device
@@ -191,7 +215,13 @@ def conduct(candidates: list[Candidate], setup: Setup) -> Experiment:
             results.append([result for trial in runs if isinstance(result := found[trial], Result)])
     if not finished:
         raise SettingError(f"No candidate finished its runs. {next(iter(failures.values()))}")
-    return Experiment(material, finished, results, _evidence(material, results), failures)
+    return Experiment(
+        material, finished, results, _evidence(material, results), failures, unpretrained
+    )
+
+
+def _is_random(candidate: Candidate) -> bool:
+    return getattr(candidate.choice.settings, "vectors", None) == "random"
 
 
 def expected_seconds(material: Material, trial: Trial) -> float:

@@ -13,7 +13,7 @@ from overtone.studies.runs import Material, Result, Trial
 FORMAT_VERSION = 1
 # A setting that is left open is left out of a run's name, and means what it did in this release.
 # When a later one changes its default, add it to _PINNED: only the runs that it touches are redone.
-_DEFAULTS_OF, _PINNED = "0.1.0", {"dense"}
+_DEFAULTS_OF, _PINNED = "0.1.0", {"dense", "word_dropout"}
 
 
 class _Record(BaseModel):

@@ -1,5 +1,6 @@
 """Word vectors from a transformer's input table. Needs its weights file and tokenizer only."""
 
+import errno
 import functools
 import os
 import unicodedata
@@ -114,6 +115,11 @@ def hub_file(name: str, file: str, optional: bool = False) -> Path:
     except Exception as error:  # the hub's errors and its HTTP client's share no base
         if optional:
             return Path(os.devnull) / file
+        if isinstance(error, OSError) and error.errno in (errno.EACCES, errno.EROFS, errno.ENOSPC):
+            raise Unreachable(
+                f"Could not keep {source} in {hub.constants.HF_HUB_CACHE} ({error.strerror}). "
+                "Set HF_HOME to a writable folder."
+            ) from error
         raise Unreachable(
             f"Could not get {file} of {source} from Hugging Face ({type(error).__name__}). "
             "Check the name and the network, or give a folder that holds the model."

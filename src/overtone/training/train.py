@@ -9,6 +9,7 @@ import numpy as np
 import overtone
 from overtone.data.examples import Examples
 from overtone.data.labels import find_classes
+from overtone.data.seen import mark
 from overtone.data.texts import as_list, as_strings, usable_texts
 from overtone.evaluation.metrics import measure
 from overtone.evaluation.outcome import Outcome
@@ -100,7 +101,9 @@ def train_on(
         shared = given_valid.shared_with(everything)
         validation = check_of(given_valid.outcome(course.final.pipeline), shared, True, False)
     info = describe(choice, run, examples, classes, everything, course)
-    info = info.model_copy(update={"held_out": check, "validation": validation})
+    info = info.model_copy(
+        update={"held_out": check, "validation": validation, "seen": mark(examples.texts)}
+    )
     return Trained(Model(course.final.pipeline, info), course.test.corpus.texts, outcome)
 
 

@@ -10,14 +10,7 @@ import numpy as np
 import polars as pl
 
 from overtone.data.cells import Cells
-from overtone.data.formats.fields import (
-    COUNT,
-    DOUBTFUL,
-    NO_DELIMITER,
-    START,
-    Fields,
-    split_fields,
-)
+from overtone.data.formats.fields import COUNT, DOUBTFUL, NO_DELIMITER, START, Fields, split_fields
 from overtone.data.header import SAMPLE_ROWS, FindLayout, Layout, column_kind, fits_kind
 from overtone.data.source import Source
 from overtone.data.table import Table, unique_names
