@@ -20,12 +20,16 @@ def test_exact_weights_add_up_to_the_log_odds(family, classes):
         "<br>",
         "zzz",
         "so " * 300 + "awful",
+        "so" + " " * 20_000 + "awful",
     ]
-    for found, shares in zip(model.explain_all(texts), model.predict_proba(texts), strict=True):
+    together, alone = model.explain_all(texts), list(map(model.explain, texts))
+    assert [e.to_dict(5) for e in alone] == [e.to_dict(5) for e in together]
+    for found, shares in zip(together, model.predict_proba(texts), strict=True):
         logs, code = np.log(shares), model.classes.index(found.label)
         assert found.exact
+        assert found.score == pytest.approx(logs[code] - np.delete(logs, code).mean(), abs=1e-3)
         total = found.bias + sum(phrase.weight for phrase in found.phrases)
-        assert total == pytest.approx(logs[code] - np.delete(logs, code).mean(), abs=1e-3)
+        assert total == pytest.approx(found.score, abs=1e-3)
         assert sum(token.weight for token in found.highlights()) == pytest.approx(
             total - found.bias, abs=1e-3
         )

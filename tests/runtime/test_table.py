@@ -6,7 +6,7 @@ from overtone.kernels.arrays import offsets_of
 from overtone.nn import MaxConv
 from overtone.runtime.dense import ACTIVATIONS
 from overtone.runtime.predictor import Batch, Frame
-from overtone.runtime.table import TablePredictor, table_part
+from overtone.runtime.table import TablePredictor, score_table, table_part
 from overtone.text.tokens import Tokens
 
 
@@ -42,6 +42,6 @@ def test_a_winning_window_is_found_anywhere_in_a_long_text():
     texts = np.ones((len(places), 400), np.uint32)
     for text, place in zip(texts, places, strict=True):
         text[place : place + 2] = 2, 3
-    tokens = Tokens(texts.ravel(), 400 * np.arange(len(places) + 1))
-    _, starts = TablePredictor(part, Frame(4, 1, 1)).winners(tokens, np.empty((7, 1), np.float32))
+    *rest, starts = TablePredictor(part, Frame(4, 1, 1)).arguments(400, traced=7)
+    score_table(texts.ravel(), 400 * np.arange(8), np.empty((7, 1), np.float32), *rest, starts)
     assert starts[:, 0].tolist() == places

@@ -38,6 +38,13 @@ def test_features_are_the_words_and_the_ngrams_of_two_texts(order, once):
     assert columns(actual) == columns(expected)
 
 
+def test_a_word_counts_again_however_many_texts_later():
+    for gap in (254, 255, 256):  # about when the stamps run out
+        tokens = Tokens(np.array([2, *[3] * (gap - 1), 2], np.uint32), np.arange(gap + 2))
+        found = Ngrams.common(tokens, 1, words=4, most=9, threads=1).features(tokens)
+        assert found.ids.tolist() == tokens.ids.tolist()
+
+
 def test_a_repeated_text_counts_once_towards_the_vocabulary():
     corpus = Corpus.scan(Scanner(), ["Ann is kind", "ann  IS kind", "Bo is kind kind", "is it"], 1)
     assert corpus.common_words(None) == ["is", "kind"]

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import inspect
+import sys
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -77,10 +78,15 @@ class _Cache(FunctionCache):
         return found
 
     def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
-        imported = self._py_func.__globals__.values()
-        files = {Path(inspect.getfile(f.py_func)) for f in imported if isinstance(f, Dispatcher)}
-        files.update(Path(__file__).parent.glob("*.py"))
+        files = _sources(self._py_func.__module__) | set(Path(__file__).parent.glob("*.py"))
         return (*super()._index_key(signature, codegen), sum(map(_checksum, files)))
+
+
+def _sources(name: str) -> set[Path]:
+    """A module's file, and those of all the kernels that it can reach."""
+    module = sys.modules[name]
+    used = {f.py_func.__module__ for f in vars(module).values() if isinstance(f, Dispatcher)}
+    return {Path(inspect.getfile(module))}.union(*map(_sources, used - {name}))
 
 
 @functools.cache

@@ -8,34 +8,46 @@ import numpy as np
 
 from overtone.kernels.arrays import offsets_of
 from overtone.kernels.jit import Array
-from overtone.kernels.threads import even_slices, parallel_map
-from overtone.model.explanation import REASONS, Explained, Explanation, strongest
+from overtone.kernels.threads import PerThread, even_slices, parallel_map
+from overtone.model.explanation import Explained, Explanation
 from overtone.model.pipeline import Pipeline
-from overtone.runtime.credit import longest_phrase, trace
+from overtone.runtime.credit import Creditor, Credits, is_sum_of_phrases, share_out, share_out_one
 from overtone.runtime.linear import LinearPredictor
 from overtone.runtime.predictor import Batch
+from overtone.runtime.single import MOST_BYTES, OneText
 from overtone.text.scanner import chunks
 from overtone.text.vocabulary import FIRST_WORD, UNKNOWN
 
 _MOST_PIECES = 48  # that a text is cut into for occlusion; each costs one prediction
 _WORDS_TRIED = 3000
+_ORIGIN = np.zeros(1, np.int64)
 _TRACED = 100  # about how many more numbers explaining a text takes than scoring it
 
 
 class Explainer:
     def __init__(self, pipeline: Pipeline, classes: list[Any]) -> None:
         self.pipeline, self.classes = pipeline, classes
-        sizes = [longest_phrase(predictor) for predictor in pipeline.predictors]
-        self.longest = 0 if None in sizes else max(filter(None, sizes))
         # For each class, the mix of the outputs that is its score.
         mixes = np.eye(len(classes))
         if pipeline.blend.thresholds is None:
             mixes = (mixes * len(classes) - 1)[:, -pipeline.outputs :] / (len(classes) - 1)
-        self.mixes = mixes.astype(np.float32)
+        self.mixes = np.ascontiguousarray(mixes, np.float32)
+        exact = is_sum_of_phrases(pipeline.predictors)
+        self.creditor = Creditor(pipeline.predictors, pipeline.blend, self.mixes) if exact else None
+        self._one = PerThread(self._ready_for_one)
+
+    def explain_one(self, text: str) -> Explanation:
+        if self.creditor:
+            one, (chosen, totals, grid, top) = self._one.value
+            if (tokens := one.run(text)) >= 0:
+                credits = Credits(chosen.copy(), totals.copy(), grid[:tokens].copy(), top.copy())
+                places = np.array((0, tokens)), one.spans[:tokens].copy(), _ORIGIN
+                return Explanation(Explained([text], self.classes, True, *places, credits), 0)
+        return self.explain([text])[0]
 
     def explain(self, texts: list[str]) -> list[Explanation]:
         def run(rows: slice) -> list[Explanation]:
-            among = (self._share_out if self.longest else self._occlude)(texts[rows])
+            among = (self._share_out if self.creditor else self._occlude)(texts[rows])
             return list(map(Explanation, itertools.repeat(among), range(len(among.texts))))
 
         threads = self.pipeline.threads
@@ -68,52 +80,41 @@ class Explainer:
         }
 
     def _logits(self, texts: list[str]) -> Array:
-        pipeline = self.pipeline
+        pipeline, blend = self.pipeline, self.pipeline.blend
         tokens = pipeline.vocabulary.encode(pipeline.scanner.scan(texts).keys)
-        return self._blended(pipeline.scores(Batch(texts, tokens)))
-
-    def _blended(self, scores: Array) -> Array:
-        blend = self.pipeline.blend
+        scores = pipeline.scores(Batch(texts, tokens))
         return (scores * blend.weights[:, None, None]).sum(axis=0) + blend.bias
 
-    def _decide(self, logits: Array) -> tuple[list[Any], Array, Array]:
-        """Each text's label, the mix of outputs that is its score, and that score."""
-        chosen = (logits[:, 0] > 0).astype(int) if logits.shape[1] == 1 else logits.argmax(axis=1)
-        directions = self.mixes[chosen]
-        labels = np.array(self.classes, object)[chosen].tolist()
-        return labels, directions, (logits * directions).sum(axis=1)
-
     def _share_out(self, texts: list[str]) -> Explained:
-        pipeline = self.pipeline
-        scan = pipeline.scanner.scan(texts, spans=True)
-        batch, offsets = Batch(texts, pipeline.vocabulary.encode(scan.keys)), scan.keys.offsets
-        by_part = np.empty((len(pipeline.predictors), len(texts), pipeline.outputs), np.float32)
-        credits = [
-            trace(p, batch, out) for p, out in zip(pipeline.predictors, by_part, strict=True)
-        ]
-        labels, directions, scores = self._decide(self._blended(by_part))
-        grid = np.zeros((offsets[-1], self.longest), np.float32)
-        biases = directions @ pipeline.blend.bias
-        for credit, weight in zip(credits, pipeline.blend.weights.tolist(), strict=True):
-            biases += credit(directions * weight, grid)
-        places = offsets, scan.spans.copy(), scan.origins  # the copy lets go of the scan's room
-        return Explained(
-            texts, labels, scores, biases, True, *places, grid, strongest(grid, offsets, REASONS)
-        )
+        assert self.creditor
+        scan = self.pipeline.scanner.scan(texts, spans=True)
+        tokens = self.pipeline.vocabulary.encode(scan.keys)
+        credits = self.creditor.room(len(texts), len(tokens.ids))
+        share_out(tokens.ids, tokens.offsets, *self.creditor.arguments(credits))
+        spans = scan.spans.copy()  # which lets go of the scan's room
+        return Explained(texts, self.classes, True, tokens.offsets, spans, scan.origins, credits)
+
+    def _ready_for_one(self) -> tuple[OneText, Credits]:
+        assert self.creditor
+        credits = self.creditor.room(1, MOST_BYTES)
+        stages = self.pipeline.scanner, self.pipeline.vocabulary, self.creditor.arguments(credits)
+        return OneText(share_out_one, *stages, spans=True), credits
 
     def _occlude(self, texts: list[str]) -> Explained:
-        scan = self.pipeline.scanner.scan(texts, spans=True)
-        labels, directions, scores = self._decide(self._logits(texts))
+        scan, logits = self.pipeline.scanner.scan(texts, spans=True), self._logits(texts)
+        chosen = (logits[:, 0] > 0).astype(int) if logits.shape[1] == 1 else logits.argmax(axis=1)
+        directions = self.mixes[chosen]
+        scores = (logits * directions).sum(axis=1)
         tokens, origins = np.split(scan.spans, scan.keys.offsets[1:-1]), scan.origins
         spans = [_pieces(own - origin) for own, origin in zip(tokens, origins, strict=True)]
         falls = [
             score - self._without_each(text, own) @ direction
             for text, own, direction, score in zip(texts, spans, directions, scores, strict=True)
         ]
-        biases = scores - [fall.sum() for fall in falls]
+        totals = np.column_stack([scores, scores - [fall.sum() for fall in falls]])
         places = offsets_of(np.array(list(map(len, spans)))), np.concatenate(spans), 0 * origins
         grid, top = np.concatenate(falls).astype(np.float32)[:, None], np.empty((len(texts), 0, 2))
-        return Explained(texts, labels, scores, biases, False, *places, grid, top)
+        return Explained(texts, self.classes, False, *places, Credits(chosen, totals, grid, top))
 
     def _without_each(self, text: str, spans: Array) -> Array:
         """The logits of the text with each span taken out in turn."""

@@ -2,15 +2,13 @@
 
 import functools
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from overtone.data.texts import is_blank
-from overtone.kernels.jit import Array, kernel
-
-REASONS = 3  # phrases found ahead for each text; more are found on demand
+from overtone.kernels.jit import Array
+from overtone.runtime.credit import REASONS, Credits, find_strongest
 
 
 class Phrase(NamedTuple):
@@ -20,20 +18,16 @@ class Phrase(NamedTuple):
     weight: float  # positive for the label, negative against it
 
 
-@dataclass(frozen=True)
-class Explained:
+class Explained(NamedTuple):
     """Several texts' explanations, as arrays."""
 
     texts: list[str]
-    labels: list[Any]
-    scores: Array
-    biases: Array
+    classes: list[Any]
     exact: bool
     offsets: Array  # of each text's tokens
     spans: Array  # (tokens, 2) bytes, counted from the text's origin
     origins: Array
-    grid: Array  # (tokens, sizes): the weight of each run of tokens
-    top: Array  # (texts, some, 2): first and last token of the strongest phrases apart, or -1
+    credits: Credits
 
 
 class Explanation:
@@ -53,15 +47,16 @@ class Explanation:
     @property
     def label(self) -> Any:
         """None for a blank text; with several labels a row, the likeliest."""
-        return None if is_blank(self.text) else self._among.labels[self._row]
+        chosen = self._among.credits.chosen.item(self._row)
+        return None if is_blank(self.text) else self._among.classes[chosen]
 
     @property
     def score(self) -> float:
-        return self._among.scores.item(self._row)
+        return self._among.credits.totals.item(self._row, 0)
 
     @property
     def bias(self) -> float:
-        return self._among.biases.item(self._row)
+        return self._among.credits.totals.item(self._row, 1)
 
     @property
     def exact(self) -> bool:
@@ -76,9 +71,10 @@ class Explanation:
 
     def top(self, count: int = 10) -> list[Phrase]:
         """The strongest phrases that do not overlap."""
-        top = self._among.top[self._row]
+        top = self._among.credits.top[self._row]
         if count > len(top):
-            top = strongest(self._grid, np.array([0, len(self._grid)]), count)[0]
+            top = np.empty((min(count, len(self._grid)), 2), np.int64)
+            find_strongest(self._grid, np.empty_like(self._grid), top)
         return self._phrases(pair for pair in top[:count].tolist() if pair[0] >= 0)
 
     def reasons(self, count: int = REASONS) -> str:
@@ -105,7 +101,7 @@ class Explanation:
     @property
     def _grid(self) -> Array:
         offsets = self._among.offsets
-        return self._among.grid[offsets[self._row] : offsets[self._row + 1]]
+        return self._among.credits.grid[offsets[self._row] : offsets[self._row + 1]]
 
     def _phrases(self, pairs: Iterable[Sequence[int]]) -> list[Phrase]:
         """pairs: (first token, last token)."""
@@ -117,7 +113,7 @@ class Explanation:
             end = among.spans.item(offset + last, 1) - origin
             if places is not None:
                 start, end = places.item(start), places.item(end)
-            weight = among.grid.item(offset + first, last - first)
+            weight = among.credits.grid.item(offset + first, last - first)
             phrases.append(Phrase(start, end, text[start:end], weight))
         return phrases
 
@@ -126,34 +122,3 @@ class Explanation:
         """The character at each byte."""
         data = np.frombuffer(self.text.encode(errors="surrogatepass") + b" ", np.uint8)
         return np.cumsum(data & 0xC0 != 0x80) - 1
-
-
-def strongest(grid: Array, offsets: Array, count: int) -> Array:
-    top = np.full((len(offsets) - 1, count, 2), -1)
-    _find_strongest(grid, offsets, np.empty(grid.shape, np.float32), top)
-    return top
-
-
-@kernel
-def _find_strongest(grid: Array, offsets: Array, strength: Array, top: Array) -> None:
-    sizes = grid.shape[1]
-    for text in range(len(top)):
-        cells = grid[offsets[text] : offsets[text + 1]].reshape(-1)
-        left = strength[: offsets[text + 1] - offsets[text]]
-        flat = left.reshape(-1)
-        for i in range(len(cells)):
-            flat[i] = abs(cells[i])
-        bits = flat.view(np.int32)  # they order as the values do, and their maximum runs on vectors
-        for rank in range(top.shape[1]):
-            most = np.int32(0)
-            for i in range(len(bits)):
-                most = max(most, bits[i])
-            if not most:
-                break
-            place = 0
-            while bits[place] != most:
-                place += 1
-            first, last = place // sizes, place // sizes + place % sizes
-            top[text, rank, 0], top[text, rank, 1] = first, last
-            for start in range(max(first - sizes + 1, 0), last + 1):
-                left[start, max(first - start, 0) :] = 0

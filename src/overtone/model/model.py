@@ -54,7 +54,7 @@ class Model:
         texts = as_list(texts, "texts")
         if self.info.multilabel:
             return self.classify(texts)[0]
-        if len(texts) == 1 and self._single and (code := self._single.value.score(texts[0])) >= 0:
+        if len(texts) == 1 and self._single and (code := self._single.value.run(texts[0])) >= 0:
             return [self._labels[code]]
         likeliest, blanks = self.pipeline.likeliest(texts)
         return _without(blanks, self._labels[likeliest].tolist())
@@ -93,7 +93,7 @@ class Model:
         """The phrases that drove the prediction, as spans of the text with signed weights."""
         if not isinstance(text, str):
             raise TextTypeError(f"explain takes one string, not {type(text).__name__}.")
-        return self.explain_all([text])[0]
+        return self._explainer.explain_one(text)
 
     def explain_all(self, texts: Texts) -> list["Explanation"]:
         return self._explainer.explain(as_strings(as_list(texts, "texts")))
@@ -114,7 +114,7 @@ class Model:
 
     def _probabilities(self, texts: Texts) -> tuple[Array, list[int]]:
         texts = as_list(texts, "texts")
-        if len(texts) == 1 and self._single and self._single.value.score(texts[0]) >= 0:
+        if len(texts) == 1 and self._single and self._single.value.run(texts[0]) >= 0:
             return self._single.value.probabilities.copy(), []
         probabilities, blanks = self.pipeline.probabilities(texts)
         if blanks:

@@ -61,7 +61,7 @@ class LinearPredictor:
     def arguments(self, tokens: int) -> tuple[Any, ...]:
         """The last of score_linear's, with room for this many tokens."""
         weights = self.weights, self.scales, self.bias, self.once, self.squares
-        return *weights, self.ngrams.arguments(tokens, 1, self.once)
+        return *weights, self.ngrams.arguments(tokens, self.once)
 
 
 @inline
@@ -86,10 +86,9 @@ def score_linear(
     squares: Array,
     ngrams: tuple[Any, ...],
 ) -> None:
-    found, ends = ngrams[:2]
     for text in range(len(out)):
-        find_features(ids, offsets[text : text + 2], found[:0], *ngrams)
-        present, sums = found[: ends[1]], out[text]
+        count = find_features(ids[offsets[text] : offsets[text + 1]], *ngrams)
+        present, sums = ngrams[1][:count], out[text]
         if len(sums) == 1:
             total, flat = 0, weights.reshape(-1)
             for feature in present:

@@ -1,4 +1,4 @@
-"""One text from bytes to probabilities in one call.
+"""One text from bytes to its answer in one call.
 
 A sentence takes the kernels about a microsecond, and passing it between them in Python ten more.
 """
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from overtone.data.cells import PADDING
-from overtone.kernels.jit import Array, bound, kernel
+from overtone.kernels.jit import Array, Kernel, bound, inline, kernel
 from overtone.runtime.blend import Blend, blend_scores
 from overtone.runtime.linear import LinearPredictor, score_linear
 from overtone.runtime.predictor import Predictor
@@ -26,37 +26,22 @@ def can_chain(predictors: Sequence[Predictor]) -> bool:
     return list(map(type, predictors)) in _CHAINS
 
 
-class SingleScorer:
-    """It keeps its scratch space between calls, so each thread needs its own."""
+class OneText:
+    """Runs kernel(reading, *arguments, size). It keeps scratch space: one for each thread."""
 
     def __init__(
-        self, scanner: Scanner, vocabulary: Vocabulary, predictors: Sequence[Any], blend: Blend
+        self, run: Kernel, scanner: Scanner, vocabulary: Vocabulary, *arguments: Any, spans: bool
     ) -> None:
         self.text = bytearray(MOST_BYTES + PADDING)
-        self.probabilities = np.empty((1, max(len(blend.bias), 2)))
-        stages = {type(predictor): predictor.arguments(MOST_BYTES) for predictor in predictors}
-        self._run = bound(
-            _score,
-            np.frombuffer(self.text, np.uint8),
-            np.empty(3, np.int64),
-            np.empty(MOST_BYTES, np.uint64),
-            np.empty(MOST_BYTES, np.uint32),
-            np.empty((0, 2), np.int64),
-            np.empty((len(predictors), 1, len(blend.bias)), np.float32),
-            self.probabilities,
-            scanner.arguments(),
-            vocabulary.arguments,
-            stages.get(TablePredictor),
-            stages.get(LinearPredictor),
-            blend.arguments(),
-            last=0,
-        )
+        self.spans = np.empty((MOST_BYTES * spans, 2), np.int64)
+        places = np.empty(1, np.int64), np.empty(2, np.int64)
+        tokens = np.empty(MOST_BYTES, np.uint64), np.empty(MOST_BYTES, np.uint32), self.spans
+        reading = np.frombuffer(self.text, np.uint8), *places, *tokens
+        stages = scanner.arguments(), vocabulary.arguments
+        self._run = bound(run, (*reading, *stages), *arguments, last=0)
 
-    def score(self, text: Any) -> int:
-        """Fill in `probabilities`, and give the likeliest class.
-
-        Gives -1 for what it leaves to the general way: a long, empty or broken text, or no text.
-        """
+    def run(self, text: Any) -> int:
+        """Gives -1 for what it leaves to the general way: a long or broken text, or no text."""
         try:
             data = str.encode(text) + b" "
         except (TypeError, UnicodeEncodeError):
@@ -67,31 +52,57 @@ class SingleScorer:
         return self._run(len(data) - 1)
 
 
-@kernel
-def _score(
+class SingleScorer(OneText):
+    """`run` fills in `probabilities` and gives the likeliest class, or -1 for an empty text."""
+
+    def __init__(
+        self, scanner: Scanner, vocabulary: Vocabulary, predictors: Sequence[Any], blend: Blend
+    ) -> None:
+        self.probabilities = np.empty((1, max(len(blend.bias), 2)))
+        scores = np.empty((len(predictors), 1, len(blend.bias)), np.float32)
+        stages = {type(predictor): predictor.arguments(MOST_BYTES) for predictor in predictors}
+        parts = stages.get(TablePredictor), stages.get(LinearPredictor), blend.arguments()
+        super().__init__(
+            _score, scanner, vocabulary, scores, self.probabilities, *parts, spans=False
+        )
+
+
+@inline
+def read_one(
+    size: int,
     data: Array,
-    numbers: Array,
+    sizes: Array,
+    offsets: Array,
     keys: Array,
     ids: Array,
-    no_spans: Array,
-    scores: Array,
-    out: Array,
+    spans: Array,
     scanner: tuple[Any, ...],
     vocabulary: tuple[Any, ...],
+) -> tuple[Array, Array]:
+    """The text's ids and offsets."""
+    sizes[0] = size
+    scan_texts(data, sizes, keys, spans, offsets, *scanner)
+    look_up(keys[: offsets[1]], ids, *vocabulary)
+    return ids, offsets
+
+
+@kernel
+def _score(
+    reading: tuple[Any, ...],
+    scores: Array,
+    out: Array,
     table: tuple[Any, ...] | None,
     linear: tuple[Any, ...] | None,
     blend: tuple[Any, ...],
     size: int,
 ) -> int:
-    sizes, offsets = numbers[:1], numbers[1:]
-    sizes[0] = size
-    scan_texts(data, sizes, keys, no_spans, offsets, *scanner)
+    ids, offsets = read_one(size, *reading)
     if offsets[1] == 0:
         return -1
-    look_up(keys[: offsets[1]], ids, *vocabulary)
     if table is not None:
         score_table(ids, offsets, scores[0], *table)
     if linear is not None:
         score_linear(ids, offsets, scores[-1], *linear)
-    blend_scores(scores, out, numbers, *blend)
-    return numbers[0]
+    likeliest = offsets[:1]  # they have served
+    blend_scores(scores, out, likeliest, *blend)
+    return likeliest[0]

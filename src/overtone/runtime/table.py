@@ -24,12 +24,10 @@ from overtone.runtime.dense import (
 )
 from overtone.runtime.embeddings import embedding_tensors, stored_embeddings
 from overtone.runtime.predictor import Batch, Frame, Part, require
-from overtone.text.tokens import Tokens
 from overtone.text.vocabulary import ABSENT
 
 _WORDS_AT_ONCE = 256
 _COMMON_WORDS = 512  # their rows stay in the cache by themselves
-_NO_FEATURES, _NO_STARTS = np.empty((0, 0), np.float32), np.empty((0, 0), np.int32)
 
 
 def table_part(
@@ -92,20 +90,14 @@ class TablePredictor:
         tokens = batch.tokens
         score_table(tokens.ids, tokens.offsets, out, *self.arguments(len(tokens.ids)))
 
-    def winners(self, tokens: Tokens, out: Array) -> tuple[Array, Array]:
-        """Score, and give (texts, filters) each: the activation, and where its window starts."""
-        features = np.empty((len(tokens), len(self.steps)), np.float32)
-        starts = np.zeros((len(tokens), len(self.steps) + BYTES), np.int32)
-        *rest, _, _ = self.arguments(len(tokens.ids))
-        score_table(tokens.ids, tokens.offsets, out, *rest, features, starts)
-        return features, starts
-
-    def arguments(self, tokens: int) -> tuple[Any, ...]:
-        """The last of score_table's, with room for this many tokens."""
+    def arguments(self, tokens: int, traced: int = 0) -> tuple[Any, ...]:
+        """The last of score_table's, with room for this many tokens and to trace so many texts."""
         rows = np.empty(tokens + 2 * self.margin, np.int64)
         maxima = np.empty(len(self.steps) + 2 * BYTES, np.int8)
+        features = np.empty((traced, len(self.steps)), np.float32)
+        starts = np.empty((traced, len(self.steps) + BYTES), np.int32)
         weights = self.table, self.blocks, self.margin, self.steps, self.bias, self.activation
-        return *weights, *self.scratch.value, rows, maxima, _NO_FEATURES, _NO_STARTS
+        return *weights, *self.scratch.value, rows, maxima, features, starts
 
 
 def _lay_out(banks: Sequence[Array], steps: Array) -> tuple[Array, Array]:
@@ -180,6 +172,7 @@ def _find_winners(
 ) -> None:
     """_best_window, and where each lies. A lane counts to 127, so texts go in stretches."""
     best, windows, places = splat(np.int8(-128)), len(rows) - width + 1, maxima[BYTES : 2 * BYTES]
+    starts[:BYTES] = 0
     for first in range(0, windows, 127):
         winner = splat(np.int8(-1))
         for step in range(min(127, windows - first)):
@@ -213,7 +206,7 @@ def score_table(
 ) -> None:
     """rows: scratch for where each of a text's words starts in the table, between two margins.
 
-    activations and starts are filled if they have rows.
+    If they have rows, activations and starts get each filter's, and where its best window starts.
     """
     rows[:margin] = ABSENT
     for text in range(len(out)):

@@ -14,17 +14,15 @@ import numpy as np
 
 from overtone.kernels.index import KeyIndex, find_slots
 from overtone.kernels.jit import Array, inline, kernel, signed
-from overtone.kernels.simd import prefetch
 from overtone.kernels.threads import even_slices, parallel_map
 from overtone.text.corpus import MIN_TEXTS
 from overtone.text.tokens import Tokens
-from overtone.text.vocabulary import FIRST_WORD, UNKNOWN
+from overtone.text.vocabulary import ABSENT, FIRST_WORD, UNKNOWN
 
 MAX_ORDER = 6
 _PACKED, _BITS, _HASHED = 3, np.uint64(21), np.uint64(1 << 63)
 MAX_WORDS = 2**21 - FIRST_WORD
 _ONE = np.uint64(1)
-_NO_PLACES = np.empty(0, np.uint32)
 
 
 @dataclass(frozen=True)
@@ -70,12 +68,10 @@ class Ngrams:
 
     def features(self, tokens: Tokens, once: bool = True) -> Tokens:
         """The features that each text has: each once, or as often as it occurs."""
-        return self._find(tokens, once, _NO_PLACES)
-
-    def located(self, tokens: Tokens) -> tuple[Tokens, Array]:
-        """Every occurrence of a feature, and for each 8 * its first token + its size - 1."""
-        places = np.empty(len(tokens.ids) * self.order + 1, np.uint32)
-        return self._find(tokens, False, places), places
+        seen, found, *rest = self.arguments(len(tokens.ids), once)
+        offsets = np.zeros(len(tokens) + 1, np.int64)
+        _list_features(tokens.ids, tokens.offsets, offsets, seen, found, *rest)
+        return Tokens(found[: offsets[-1]], offsets)
 
     def word_ids(self) -> Array:
         """Three ids for each feature in `occupied`. Zeros fill in, and stand for a hash."""
@@ -85,17 +81,11 @@ class Ngrams:
         shifts = _BITS * np.arange(_PACKED, dtype=np.uint64)[::-1]
         return (keys[:, None] >> shifts & (_ONE << _BITS) - _ONE).astype(np.int64)
 
-    def arguments(self, tokens: int, texts: int, once: bool) -> tuple[Any, ...]:
-        """The last of find_features's, with room for this many tokens and texts."""
-        found, offsets = np.empty(tokens * self.order + 1, np.uint32), np.empty(texts + 1, np.int64)
-        seen = np.zeros(len(self) // 8 + 1 if once else 0, np.uint8)
-        index, windows = (self.index.pilots, self.index.keys), np.empty(tokens, np.uint64)
-        return found, offsets, self.order, self.words, *index, seen, windows
-
-    def _find(self, tokens: Tokens, once: bool, places: Array) -> Tokens:
-        found, offsets, *rest = self.arguments(len(tokens.ids), len(tokens), once)
-        find_features(tokens.ids, tokens.offsets, places, found, offsets, *rest)
-        return Tokens(found[: offsets[-1]], offsets)
+    def arguments(self, tokens: int, once: bool) -> tuple[Any, ...]:
+        """The last of find_features's, with room for this many tokens."""
+        seen = np.zeros(len(self) * once, np.uint8)
+        search = self.words, self.index.pilots, self.index.keys, np.empty(tokens, np.uint64)
+        return seen, np.empty(tokens * self.order + 1, np.uint32), self.order, search
 
     def all_features(self, tokens: Tokens, threads: int, once: bool = True) -> Tokens:
         """features() for a whole corpus."""
@@ -150,53 +140,62 @@ def _keep_repeated(keys: Array, counts: Array) -> int:
 
 
 @kernel
+def find_candidates(
+    source: Array, found: Array, order: int, words: int, pilots: Array, keys: Array, windows: Array
+) -> int:
+    """Write the feature of each of a text's words, then of each pair, and so on; or ABSENT."""
+    known, count = found[: len(source)], len(source)
+    for t in range(len(source)):
+        known[t] = source[t] if source[t] < words else UNKNOWN
+    for t in range(len(known)):
+        windows[t] = known[t]
+    for size in range(2, min(order, len(known)) + 1):
+        last_words, results = known[size - 1 :], found[count:]
+        for t in range(len(last_words)):
+            windows[t] = _extended(windows[t], last_words[t], size)
+        find_slots(pilots, len(keys), windows[: len(last_words)], results)
+        # Dropping the absent here would make each step wait for the one before to reach memory.
+        for t in range(len(last_words)):
+            results[t] = (words + results[t]) * (keys[results[t]] == windows[t])
+        count += len(last_words)
+    return count
+
+
+@inline
 def find_features(
+    source: Array, seen: Array, found: Array, order: int, search: tuple[Any, ...]
+) -> int:
+    """Write a text's features and give their number; each once, if `seen` has room for stamps.
+
+    No loop here branches on the data: each writes every candidate, and counts the keepers.
+    """
+    count = np.uint64(0)
+    for feature in found[: find_candidates(source, found, order, *search)]:
+        found[count] = feature
+        count += np.uint64(feature != ABSENT)
+    if not len(seen):
+        return signed(count)
+    if seen[ABSENT] == 255:
+        seen[:] = 0
+    seen[ABSENT] += 1
+    stamp, present, count = seen[ABSENT], found[:count], np.uint64(0)
+    for feature in present:
+        fresh = seen[feature] != stamp
+        seen[feature], found[count] = stamp, feature
+        count += np.uint64(fresh)
+    return signed(count)
+
+
+@kernel
+def _list_features(
     ids: Array,
     offsets: Array,
-    places: Array,
-    found: Array,
-    found_offsets: Array,
-    order: int,
-    words: int,
-    pilots: Array,
-    keys: Array,
+    ends: Array,
     seen: Array,
-    windows: Array,
+    found: Array,
+    order: int,
+    search: tuple[Any, ...],
 ) -> None:
-    """No loop here branches on the data: each writes every candidate, and counts the keepers."""
-    count = np.uint64(0)
-    found_offsets[0] = 0
     for text in range(len(offsets) - 1):
-        source, first = ids[offsets[text] : offsets[text + 1]], count
-        known = found[first : first + np.uint64(len(source))]
-        for t in range(len(source)):
-            known[t] = source[t] if source[t] < words else UNKNOWN
-        for t in range(len(known) if len(places) else 0):
-            places[first + np.uint64(t)] = 8 * t
-        count += np.uint64(len(known))
-        for t in range(len(known)):
-            windows[t] = known[t]
-        for size in range(2, min(order, len(known)) + 1):
-            last_words, results = known[size - 1 :], found[count:]
-            for t in range(len(last_words)):
-                windows[t] = _extended(windows[t], last_words[t], size)
-            find_slots(pilots, len(keys), windows[: len(last_words)], results)
-            for slot in results[: len(last_words)]:
-                prefetch(keys, slot)
-            for t in range(len(last_words)):
-                slot = results[t]
-                found[count] = words + slot
-                if len(places):
-                    places[count] = 8 * t + size - 1
-                count += np.uint64(keys[slot] == windows[t])
-        if len(seen):
-            candidates, count = found[first:count], first
-            for feature in candidates:
-                byte, bit = np.uint64(feature >> 3), np.uint8(1 << (feature & 7))
-                marks = seen[byte]
-                seen[byte] = marks | bit
-                found[count] = feature
-                count += np.uint64(marks & bit == 0)
-            for feature in found[first:count]:
-                seen[np.uint64(feature >> 3)] = 0
-        found_offsets[text + 1] = count
+        source, room = ids[offsets[text] : offsets[text + 1]], found[ends[text] :]
+        ends[text + 1] = ends[text] + find_features(source, seen, room, order, search)
