@@ -4,7 +4,9 @@ import contextlib
 import os
 import secrets
 import shutil
+import threading
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from overtone.errors import DataError
@@ -46,9 +48,31 @@ def atomic(path: Path) -> Iterator[Path]:
         draft.touch(exist_ok=False)
         if path.exists():
             shutil.copymode(path, draft)
-        yield draft
-        with draft.open("rb+") as written:
-            os.fsync(written.fileno())
+        with _reaching_disk(draft):
+            yield draft
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def _reaching_disk(path: Path) -> Iterator[None]:
+    """Sync while the file is written too, so that a large one does not end in a long wait."""
+    finished = threading.Event()
+
+    def sync() -> None:
+        with path.open("rb+") as written:
+            os.fsync(written.fileno())
+
+    def keep_syncing() -> None:
+        while not finished.wait(1):
+            sync()
+
+    with ThreadPoolExecutor(1) as pool:
+        syncing = pool.submit(keep_syncing)
+        try:
+            yield
+        finally:
+            finished.set()
+    syncing.result()
+    sync()

@@ -81,12 +81,16 @@ def map_ahead(
 ) -> Iterator[Result]:
     """map(work, items), with `threads` results being made while the caller uses the one before."""
     coming: deque[Future[Result]] = deque()
-    for item in items:
-        ready = [coming.popleft().result()] if len(coming) == threads else []
-        coming.append(_pool.submit(work, item))
-        yield from ready
-    while coming:
-        yield coming.popleft().result()
+    pool = ThreadPoolExecutor(threads, "overtone")
+    try:
+        for item in items:
+            coming.append(pool.submit(work, item))
+            if len(coming) > threads + 1:  # those that wait keep a thread from idling
+                yield coming.popleft().result()
+        while coming:
+            yield coming.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def even_slices(count: int, parts: int) -> list[slice]:
