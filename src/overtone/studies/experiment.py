@@ -24,6 +24,7 @@ from overtone.training.fitting import Run
 from overtone.training.recipes import Choice, choose
 
 MAX_RUNS = 100_000
+_WORTH_PROCESSES = 2  # seconds of work; less is done before they have started
 _AVERAGED = (
     "macro_f1",
     "macro_precision",
@@ -196,9 +197,11 @@ def conduct(candidates: list[Candidate], setup: Setup) -> Experiment:
     missing = [trial for trial, result in found.items() if result is None]
     if setup.scheduler:
         material.files = pack(c.choice.settings for c in candidates)
-    _announce(material, missing, len(found), setup)
+    seconds = sum(expected_seconds(material, trial) for trial in missing)
+    workers = Workers(run.threads if seconds > _WORTH_PROCESSES else 1, setup.scheduler)
+    _announce(seconds, len(missing), len(found), workers)
     progress.begin("Running", len(missing))
-    for trial, outcome in Workers(run.threads, setup.scheduler).map(execute, material, missing):
+    for trial, outcome in workers.map(execute, material, missing):
         found[trial] = kept = outcome if isinstance(outcome, Result) else _reason(outcome)
         store.put(trial, kept)
         progress.advance()
@@ -231,16 +234,15 @@ def expected_seconds(material: Material, trial: Trial) -> float:
     return settings.seconds(shape) * (2 if settings.refit and settings.validation else 1)
 
 
-def _announce(material: Material, missing: list[Trial], total: int, setup: Setup) -> None:
-    seconds = sum(expected_seconds(material, trial) for trial in missing)
+def _announce(seconds: float, missing: int, total: int, workers: Workers) -> None:
     where = (
         "divided among the cluster's workers"
-        if setup.scheduler
-        else f"with {setup.run.threads} at a time"
+        if workers.scheduler
+        else f"with {workers.processes} at a time"
     )
-    seconds /= 1 if setup.scheduler else setup.run.threads
+    seconds /= 1 if workers.scheduler else workers.processes
     rest = f"Expect roughly {spoken(seconds + 2)} {where}." if missing else ""
-    log.warning(f"{total:,} runs, {total - len(missing):,} of them already done. {rest}".strip())
+    log.warning(f"{total:,} runs, {total - missing:,} of them already done. {rest}".strip())
 
 
 def _evidence(material: Material, results: list[list[Result]]) -> Evidence:
