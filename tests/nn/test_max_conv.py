@@ -42,6 +42,27 @@ def test_outputs_and_gradients_equal_pytorchs(seed):
     )
 
 
+@pytest.mark.parametrize("dim", [1, 7, 300, 4096])
+@pytest.mark.parametrize("size", [0, 1e-6, 1, 1e6])
+def test_rounded_products_are_good_to_three_digits_and_cannot_overflow(dim, size):
+    torch.manual_seed(dim)
+    conv = MaxConv(dim, (1, 3), 21)
+    conv.rounded = True
+    # The filters' own rows as words: no others give larger products.
+    vectors = size * conv.weight.detach()
+    texts = list(torch.randperm(len(vectors)).split(7))
+    fused = conv(vectors, torch.cat(texts), 7 * torch.arange(len(texts) + 1))
+    expected = plain(conv, vectors, texts)
+    torch.testing.assert_close(fused, expected, rtol=0, atol=1e-3 * expected.abs().max().item())
+
+
+def test_rounding_does_not_hide_a_diverged_weight():
+    conv = MaxConv(4, (2,), 3)
+    conv.rounded = True
+    conv.weight.data[0, 0] = torch.nan
+    assert conv(torch.ones(2, 4), torch.tensor([0, 1]), [0, 2]).isnan().all()
+
+
 def test_a_batch_of_empty_texts_gives_the_bias():
     conv = MaxConv(4, (1, 3), 2)
     assert (

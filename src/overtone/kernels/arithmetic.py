@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from overtone.kernels.jit import Array, inline
+from overtone.kernels.simd import FLOATS, load, multiply_add, splat, total
 
 _SERIES = np.array([1 / math.factorial(n) for n in range(12, -1, -1)])
 _LN2_HIGH, _LN2_LOW = 0.693145751953125, 1.4286068203094173e-06
@@ -32,3 +33,14 @@ def sum_of(values: Array) -> float:
     for value in values[len(values) & ~3 :]:
         a += value
     return a + b + c + d
+
+
+@inline
+def square_sum(values: Array) -> np.float32:
+    whole, sums = len(values) - len(values) % FLOATS, splat(np.float32(0))
+    for i in range(0, whole, FLOATS):
+        sums = multiply_add(load(values, i), load(values, i), sums)
+    result = total(sums)
+    for value in values[whole:]:
+        result += value * value
+    return result

@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from overtone.kernels.arithmetic import square_sum
 from overtone.kernels.arrays import aligned_empty, round_up
 from overtone.kernels.jit import Array, inline, kernel
-from overtone.kernels.simd import FLOATS, load, load_every, multiply_add, splat, store
+from overtone.kernels.simd import FLOATS, as_floats, load, load_every, multiply_add, splat, store
 
 ROWS_AT_ONCE = 8  # enough independent sums to hide the latency of a multiply-add
 PANELS_AT_ONCE = 4  # the same, for a row that is multiplied alone
@@ -32,6 +33,30 @@ def multiply(left: Array, panels: Array) -> Array:
             left, panels[first : first + together], out.ravel()[first * FLOATS :], out.shape[1]
         )
     return out[: len(left)]
+
+
+def in_pairs(values: Array) -> tuple[Array, float]:
+    """Rows as int16, two in each int32, and the size of a step. They multiply twice as fast.
+
+    The longest row becomes as long as an int16 allows, so no product of two rows overflows.
+    """
+    rounded = np.empty((len(values), round_up(values.shape[1], 2)), np.int16)
+    step = _round(values, rounded)
+    return rounded.view(np.int32), step
+
+
+@kernel
+def _round(values: Array, rounded: Array) -> float:
+    longest = np.float32(1e-30)
+    for row in range(len(values)):
+        longest = np.maximum(longest, square_sum(values[row]))  # which, unlike max, keeps a NaN
+    steps = np.float32(32_700) / np.sqrt(longest)
+    for row in range(len(values)):
+        source, target = values[row], rounded[row]
+        target[-1] = 0
+        for d in range(len(source)):
+            target[d] = np.int32(np.rint(source[d] * steps))
+    return np.sqrt(longest) / 32_700
 
 
 @kernel
@@ -84,7 +109,7 @@ def add_outer_products(left: Array, right: Array, out: Array) -> None:
 @inline
 def _store_rows(out: Array, at: int, stride: int, sums: tuple[Any, ...]) -> None:
     for row in range(ROWS_AT_ONCE):
-        store(out, at + row * stride, sums[row])
+        store(out, at + row * stride, as_floats(sums[row]))
 
 
 @inline
@@ -93,25 +118,25 @@ def _multiply_row(x: Array, panels: Array, out: Array, at: int) -> None:
     for p in range(0, len(panels), PANELS_AT_ONCE):
         p1, p2, p3 = min(p + 1, last), min(p + 2, last), min(p + 3, last)
         w0, w1, w2, w3 = panels[p], panels[p1], panels[p2], panels[p3]
-        s0 = s1 = s2 = s3 = splat(np.float32(0))
+        s0 = s1 = s2 = s3 = splat(x.dtype.type(0))
         for d in range(len(x)):
             factor = splat(x[d])
             s0 = multiply_add(factor, load(w0, d * FLOATS), s0)
             s1 = multiply_add(factor, load(w1, d * FLOATS), s1)
             s2 = multiply_add(factor, load(w2, d * FLOATS), s2)
             s3 = multiply_add(factor, load(w3, d * FLOATS), s3)
-        store(out, at + p * FLOATS, s0)
-        store(out, at + p1 * FLOATS, s1)
-        store(out, at + p2 * FLOATS, s2)
-        store(out, at + p3 * FLOATS, s3)
+        store(out, at + p * FLOATS, as_floats(s0))
+        store(out, at + p1 * FLOATS, as_floats(s1))
+        store(out, at + p2 * FLOATS, as_floats(s2))
+        store(out, at + p3 * FLOATS, as_floats(s3))
 
 
 @kernel
 def multiply_panels(left: Array, panels: Array, out: Array, stride: int) -> None:
     """Write left @ panels[p] to columns p * FLOATS onward of out, whose rows are `stride` apart.
 
-    left: (rows, depth); panels: (count, depth, FLOATS). The rows of out must number a multiple
-    of ROWS_AT_ONCE; those past left's last row may be overwritten.
+    left: (rows, depth); panels: (count, depth, FLOATS); both float32, or both from `in_pairs`. The
+    rows of out must number a multiple of ROWS_AT_ONCE; those past left's last may be overwritten.
     """
     rows, depth = left.shape
     last = rows - 1
@@ -123,7 +148,7 @@ def multiply_panels(left: Array, panels: Array, out: Array, stride: int) -> None
         x3, x4, x5 = left[min(r + 3, last)], left[min(r + 4, last)], left[min(r + 5, last)]
         x6, x7 = left[min(r + 6, last)], left[min(r + 7, last)]
         for p in range(len(panels)):
-            s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = splat(np.float32(0))
+            s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = splat(left.dtype.type(0))
             for d in range(np.uint64(depth)):
                 column = load(panels, (p * depth + np.int64(d)) * FLOATS)
                 s0 = multiply_add(splat(x0[d]), column, s0)

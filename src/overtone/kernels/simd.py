@@ -115,7 +115,27 @@ def splat(typing: Any, value: Any) -> Any:
 
 @intrinsic
 def multiply_add(typing: Any, a: Any, b: Any, c: Any) -> Any:
-    return a(a, a, a), lambda _, builder, __, args: _call(builder, "fmuladd", *args)
+    """a * b + c. If they are int32, a lane of a or b is two int16, and both products are added."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        if a.dtype == types.float32:
+            return _call(builder, "fmuladd", *args)
+        narrow, wide = (ir.VectorType(ir.IntType(bits), 2 * a.lanes) for bits in (16, 32))
+        products = builder.mul(*(builder.sext(builder.bitcast(x, narrow), wide) for x in args[:2]))
+        picks = (args[2].type(list(range(first, 2 * a.lanes, 2))) for first in (0, 1))
+        pairs = builder.add(*(builder.shuffle_vector(products, products, pick) for pick in picks))
+        return builder.add(pairs, args[2])
+
+    return a(a, a, a), generate
+
+
+@intrinsic
+def as_floats(typing: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        floats = context.get_value_type(signature.return_type)
+        return args[0] if vector.dtype == types.float32 else builder.sitofp(args[0], floats)
+
+    return Vector(types.float32)(vector), generate
 
 
 @intrinsic

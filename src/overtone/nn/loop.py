@@ -76,6 +76,8 @@ def train_network(
     """Gives every epoch's record, and the number of the epoch whose weights the network keeps."""
     texts, targets = train
     device = network.output_weight.device
+    if network.conv:
+        network.conv.filters.rounded = True
     kind = Optimiser if has_kernels(network.output_weight) else TorchOptimiser
     optimiser = kind(network.parameters(), plan.optimizer, threads)
     steps, epochs = math.ceil(len(texts) / plan.batch_size), plan.stop_after or plan.epochs

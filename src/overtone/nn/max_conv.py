@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from overtone.kernels.arrays import aligned_empty, round_up
 from overtone.kernels.jit import Array
-from overtone.kernels.matmul import ROWS_AT_ONCE
+from overtone.kernels.matmul import ROWS_AT_ONCE, in_pairs
 from overtone.kernels.simd import FLOATS
 from overtone.kernels.sparse import sum_rows
 from overtone.kernels.threads import parallel_map
@@ -48,6 +48,7 @@ class MaxConv(nn.Module):
             for width, bank in zip(widths, self.banks(), strict=True):
                 bank.uniform_(-1 / math.sqrt(width * dim), 1 / math.sqrt(width * dim))
         self.windows = WindowScores()
+        self.rounded = False  # whether to multiply in 16 bits, which is good to about four digits
         self.tiles = np.array(
             [
                 (
@@ -113,10 +114,11 @@ class _Fused(torch.autograd.Function):
         kernels.space_out(ids, offsets, gap, words, spaced)
         maxima = np.empty((len(conv.tiles), texts, FLOATS), np.float32)
         winners = np.empty(maxima.shape, np.int32)
-        inputs = vectors.detach().numpy(), weight.detach().numpy()
+        sides = vectors.detach().numpy(), weight.detach().numpy()
+        inputs, steps = zip(*map(in_pairs, sides), strict=True) if conv.rounded else (sides, ())
 
         def run(share: slice) -> None:
-            panels = aligned_empty((widest, conv.dim, FLOATS), np.float32)
+            panels = aligned_empty((widest, inputs[0].shape[1], FLOATS), inputs[0].dtype)
             room = round_up(words + 1, ROWS_AT_ONCE) * widest * FLOATS + FLOATS
             products = aligned_empty((room,), np.float32)
             kernels.forward(
@@ -129,7 +131,7 @@ class _Fused(torch.autograd.Function):
         ctx.save_for_backward(vectors, weight)
         ctx.route = winners, conv.tiles, spaced
         by_text = maxima.swapaxes(0, 1).reshape(texts, len(conv.tiles) * FLOATS)
-        return torch.from_numpy(by_text.take(conv.lanes, axis=1))
+        return torch.from_numpy(by_text.take(conv.lanes, axis=1) * math.prod(steps))
 
     @staticmethod
     @torch.autograd.function.once_differentiable
