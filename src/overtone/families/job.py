@@ -24,7 +24,9 @@ class Lesson:
     @property
     def shape(self) -> "Shape":
         rows, classes = self.targets.matrix.shape
-        return Shape(rows, classes, float(self.corpus.tokens.lengths.mean()))
+        return Shape(
+            rows, classes, float(self.corpus.tokens.lengths.mean()), self.targets.multilabel
+        )
 
     def join(self, other: "Lesson", threads: int) -> "Lesson":
         corpus = Corpus.scan(
@@ -45,6 +47,7 @@ class Shape:
     rows: int
     classes: int
     mean_length: float  # tokens
+    multilabel: bool = False
 
     @property
     def long_texts(self) -> bool:

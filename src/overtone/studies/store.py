@@ -13,7 +13,8 @@ from overtone.studies.runs import Material, Result, Trial
 FORMAT_VERSION = 1
 # A setting that is left open is left out of a run's name, and means what it did in this release.
 # When a later one changes its default, add it to _PINNED: only the runs that it touches are redone.
-_DEFAULTS_OF, _PINNED = "0.1.0", {"dense", "word_dropout"}
+_DEFAULTS_OF, _PINNED = "0.1.0", {"dense", "word_dropout", "softmax"}
+_ADDED = {"softmax": False}  # later settings, and the values that they had in effect
 
 
 class _Record(BaseModel):
@@ -61,10 +62,11 @@ class Store:
     def _facts(self, trial: Trial) -> dict[str, object]:
         settings = trial.choice.settings
         pinned = settings.suited_to(self.shape).model_dump(mode="json", include=_PINNED)
+        named = settings.model_dump(mode="json", exclude_none=True) | pinned
         return {
             "overtone": _DEFAULTS_OF,
             "family": trial.choice.family,
-            "settings": settings.model_dump(mode="json", exclude_none=True) | pinned,
+            "settings": {k: v for k, v in named.items() if (k, v) not in _ADDED.items()},
             "inputs": settings.input_versions(),
             "train_share": trial.train_share,
             "repeat": trial.repeat,

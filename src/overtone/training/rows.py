@@ -65,7 +65,9 @@ class Rows:
 
     @property
     def shape(self) -> Shape:
-        return Shape(len(self), self.classes, float(self.corpus.tokens.lengths.mean()))
+        return Shape(
+            len(self), self.classes, float(self.corpus.tokens.lengths.mean()), self.truth.ndim == 2
+        )
 
     @property
     def strata(self) -> Array:
