@@ -18,6 +18,8 @@ def spread(starts: Array, counts: Array, step: int = 1) -> Array:
 
 def segment_max(values: Tensor, offsets: Array) -> Tensor:
     """An empty run gives zeros, as it does in all of these."""
+    if len(offsets) == 2 and offsets[1] and not values.requires_grad:
+        return values.amax(0, keepdim=True)
     lengths, features = np.diff(offsets), values.shape[1]
     if not (has_kernels(values) and len(values)):
         runs = indices(np.repeat(np.arange(len(lengths)), lengths), values)[:, None].expand_as(

@@ -7,9 +7,12 @@ import torch
 from torch import Tensor, nn
 
 from overtone.kernels.jit import Array, kernel, signed
+from overtone.nn.device import indices
 from overtone.runtime.predictor import Batch
 from overtone.text.tokens import Tokens
 from overtone.text.vocabulary import UNKNOWN
+
+_FEW = 40  # tokens, among which finding the repeats costs more than it saves
 
 
 class Words(nn.Module):
@@ -27,6 +30,9 @@ class Words(nn.Module):
     def forward(self, batch: Batch) -> tuple[Tensor, Tokens]:
         """The vectors of the batch's words, and its texts as rows of those."""
         ids = batch.tokens.ids
+        if len(ids) < _FEW and not (self.training or len(self.tuned)):
+            in_order = Tokens(np.arange(len(ids), dtype=np.int32), batch.tokens.offsets)
+            return self.fixed.index_select(0, indices(ids, self.fixed)), in_order
         if self.training and self.dropout:
             ids = ids.copy()
             ids[torch.randint(max(len(ids), 1), (int(self.dropout * len(ids)),)).numpy()] = UNKNOWN
