@@ -20,7 +20,8 @@ from benchmarks.options import Options
 from benchmarks.prediction import trained
 from benchmarks.tables import print_table, ratio
 
-PEERS = ("model2vec", "fasttext-tuned")
+PEERS = ("model2vec", "fasttext-quick")
+SINGLES, BATCH = 1000, 256
 LOAD, CONNECTIONS, ROUNDS, PATIENCE = 100_000, 64, 5, 120
 
 
@@ -81,56 +82,54 @@ def resident_mb(pid: int) -> float:
     return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(pid)])) / 1024
 
 
-def run(options: Options) -> None:
-    folder = options.folders("imdb")[0]
+def compare(folder: Path, ours: list[str], peers: list[str], load: bool) -> list[list[str]]:
     texts = read(folder, "test").shuffled().texts
-    singles, batches = (
-        requests_of(texts, 1, 1000),
-        requests_of(texts, 256, min(30, len(texts) // 256)),
-    )
+    texts *= -(-SINGLES * 3 // len(texts))
+    singles, batches = requests_of(texts, 1, SINGLES), requests_of(texts, BATCH, 10)
     with TemporaryDirectory() as scratch, contextlib.ExitStack() as stack:
-        names = ["hybrid", *options.peers(*PEERS)]
-        servers = {
-            n: stack.enter_context(server(n, trained(n, folder, Path(scratch)))) for n in names
-        }
+        servers = [
+            stack.enter_context(server(name, trained(name, folder, Path(scratch))))
+            for name in ours + peers
+        ]
         # In turns, so that the machine's moods fall on all alike.
         rounds = [
-            [
-                [np.median(send(port, kind)) for kind in (singles, batches)]
-                for port, _ in servers.values()
-            ]
+            [[np.median(send(port, kind)) for kind in (singles, batches)] for port, _ in servers]
             for _ in range(ROUNDS)
         ]
-        best = np.min(rounds, axis=0)
-        print_table(
-            f"POST /predict on {folder.name}, one connection",
-            [
-                "Model",
-                "One text, µs",
-                "Over ours",
-                "Texts a second in batches of 256",
-                "Ours over it",
-            ],
-            [
-                [n, f"{a * 1e6:.0f}", ratio(a, best[0, 0]), f"{256 / b:,.0f}", ratio(b, best[0, 1])]
-                for n, (a, b) in zip(names, best, strict=True)
-            ],
-        )
-        port, pid = servers["hybrid"]
-        times, memory, started = [], [], time.perf_counter()
-        for _ in range(4):
-            times += send(port, singles * (LOAD // 4 // len(singles)), CONNECTIONS)
-            memory.append(resident_mb(pid))
-        rate = len(times) / (time.perf_counter() - started)
-        print_table(
-            f"One-text requests over {CONNECTIONS} connections, all answered 200",
-            ["Requests", "A second", "Median, ms", "p99, ms", "MB after each quarter"],
-            [
-                [
-                    f"{len(times):,}",
-                    f"{rate:,.0f}",
-                    *(f"{1e3 * t:.1f}" for t in np.quantile(times, [0.5, 0.99])),
-                    ", ".join(f"{m:.0f}" for m in memory),
-                ]
-            ],
-        )
+        if load:
+            under_load(*servers[0], singles)
+    best = np.min(rounds, axis=0)
+    fastest = best[len(ours) :].min(axis=0) if peers else best[0]
+    return [
+        [
+            folder.name,
+            name,
+            f"{one * 1e6:.0f} ({ratio(fastest[0], one)})",
+            f"{BATCH / many:,.0f} ({ratio(fastest[1], many)})",
+        ]
+        for name, (one, many) in zip(ours + peers, best, strict=True)
+    ]
+
+
+def under_load(port: int, pid: int, singles: list[bytes]) -> None:
+    times, memory, started = [], [], time.perf_counter()
+    for _ in range(4):
+        times += send(port, singles * (LOAD // 4 // len(singles)), CONNECTIONS)
+        memory.append(resident_mb(pid))
+    rate = len(times) / (time.perf_counter() - started)
+    quantiles = (f"{1e3 * t:.1f}" for t in np.quantile(times, [0.5, 0.99]))
+    print_table(
+        f"One-text requests over {CONNECTIONS} connections, all answered 200",
+        ["Requests", "A second", "Median, ms", "p99, ms", "MB after each quarter"],
+        [[f"{len(times):,}", f"{rate:,.0f}", *quantiles, ", ".join(f"{m:.0f}" for m in memory)]],
+    )
+
+
+def run(options: Options) -> None:
+    folders = options.folders("imdb", "tweets", "chinese", "hebrew", "77-classes", "600-classes")
+    names = options.models("hybrid"), options.peers(*PEERS)
+    print_table(
+        "POST /predict over one connection (times as fast as the fastest peer)",
+        ["Data", "Model", "One text, µs", f"Texts a second in batches of {BATCH}"],
+        [row for at in folders for row in compare(at, *names, load=at.name == "imdb")],
+    )

@@ -84,7 +84,7 @@ def test_large_requests_hold_up_neither_health_nor_small_ones(model, monkeypatch
     answers, begun, release = model.answers, threading.Event(), threading.Event()
 
     def stalling(texts):
-        if len(texts) > 1:
+        if len(texts) > 2:
             begun.set()
             assert release.wait(30)
         return answers(texts)

@@ -30,15 +30,16 @@ _PAGE_POLICY = (
 
 def create_app(model: Model, token: str | None = None, local_only: bool = False) -> FastAPI:
     """The service for a model, with its kernels already warm."""
-    model.answers(["Warm up"])
-    model.explain("Warm up").top(20)
+    model.answers(["Warm up"])  # one text takes another way than several
+    model.answers(["Warm", "up"])
+    model.explain_all(["Warm up"])[0].top(20)
     # The interactive pages load scripts from other sites, so they stay off.
     app = FastAPI(title="Overtone", version=overtone.__version__, docs_url=None, redoc_url=None)
     meters = Meters()
     app.add_middleware(Gate, meters=meters, token=token, local_only=local_only)
     # Large bodies queue in a lane of their own, so they hold up neither small ones nor the loop.
     small_lane, large_lane = ThreadPoolExecutor(4), ThreadPoolExecutor(2)
-    instant = all(part.kind in ("table", "linear") for part in model.pipeline.parts)
+    instant = all(part.kind in ("table", "linear", "mean") for part in model.pipeline.parts)
 
     async def answer(
         request: Request, kind: type[Asked], most: int, work: Callable[[Asked], Any], at_once: bool
