@@ -19,16 +19,16 @@ _FEATURES = (
     if config.CPU_FEATURES is None
     else config.CPU_FEATURES
 )
-BYTES = 64 if "+avx512f" in _FEATURES.split(",") else 32
-FLOATS = BYTES // 4
+FLOATS = 16 if "+avx512f" in _FEATURES.split(",") else 8
+BYTES = 64  # a whole cache line, even where that takes two registers
 
 
 class Vector(types.Type):
-    """BYTES bytes of one number type."""
+    """BYTES numbers of 8 bits, or FLOATS of 32."""
 
     def __init__(self, dtype: Any) -> None:
         self.dtype = dtype
-        self.lanes = BYTES * 8 // dtype.bitwidth
+        self.lanes = {8: BYTES, 32: FLOATS}[dtype.bitwidth]
         super().__init__(f"Vector({dtype})")
 
 

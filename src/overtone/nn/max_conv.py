@@ -131,7 +131,7 @@ class _Fused(torch.autograd.Function):
         ctx.save_for_backward(vectors, weight)
         ctx.route = winners, conv.tiles, spaced
         by_text = maxima.swapaxes(0, 1).reshape(texts, len(conv.tiles) * FLOATS)
-        return torch.from_numpy(by_text.take(conv.lanes, axis=1) * math.prod(steps))
+        return torch.from_numpy(by_text.take(conv.lanes, axis=1)).mul_(math.prod(steps))
 
     @staticmethod
     @torch.autograd.function.once_differentiable
