@@ -1,6 +1,7 @@
 """The trained model, as users hold it."""
 
 import functools
+import itertools
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -78,15 +79,10 @@ class Model:
         """For each text its label, confidence and probabilities, ready to be JSON."""
         labels, probabilities = self.classify(texts)
         confidences = confidence_of(probabilities, self.pipeline.blend.thresholds).tolist()
+        named = map(dict, map(zip, itertools.repeat(self._names), probabilities.tolist()))
         return [
-            {
-                "label": label,
-                "confidence": None if label is None else confidence,
-                "probabilities": dict(zip(self._names, shares, strict=True)),
-            }
-            for label, confidence, shares in zip(
-                labels, confidences, probabilities.tolist(), strict=True
-            )
+            {"label": label, "confidence": None if label is None else sure, "probabilities": shares}
+            for label, sure, shares in zip(labels, confidences, named, strict=True)
         ]
 
     def explain(self, text: str) -> "Explanation":

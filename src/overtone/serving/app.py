@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse, PlainTextResponse
+from fastapi.routing import APIRoute
 from pydantic import ValidationError
 from pydantic_core import to_json
 from starlette.requests import ClientDisconnect
@@ -26,6 +27,13 @@ _PAGE_POLICY = (
     "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; connect-src "
     "'self'; img-src data:; frame-ancestors 'none'"
 )
+
+
+class _Direct(APIRoute):
+    """For a route from a Request to a Response. Working out its arguments would take longer."""
+
+    def get_route_handler(self) -> Callable[[Request], Any]:
+        return self.endpoint
 
 
 def create_app(model: Model, token: str | None = None, local_only: bool = False) -> FastAPI:
@@ -67,6 +75,8 @@ def create_app(model: Model, token: str | None = None, local_only: bool = False)
             "explanations": [e.to_dict(asked.top) | {"explained": e.label} | a for e, a in pairs]
         }
 
+    app.router.route_class = _Direct
+
     @app.post("/predict", **_documented(schema.PredictRequest, schema.Predictions))
     async def predict(request: Request) -> Response:
         """Label texts."""
@@ -78,6 +88,8 @@ def create_app(model: Model, token: str | None = None, local_only: bool = False)
         return await answer(
             request, schema.ExplainRequest, schema.MAX_EXPLAINED, explanations, False
         )
+
+    app.router.route_class = APIRoute
 
     @app.get("/health")
     async def health() -> dict[str, str]:
