@@ -50,13 +50,13 @@ class Cells(Sequence[str]):
         )
         return out
 
-    def series(self) -> "pl.Series":
+    def strings(self) -> "pl.Expr":
         """An empty cell is null."""
         import polars as pl
 
         starts, sizes = pl.Series(offsets_of(self.sizes + 1)[:-1]), pl.Series(self.sizes)
         values = pl.lit(pl.Series([self.spaced().tobytes()])).first().bin.slice(starts, sizes)
-        return pl.select(pl.when(sizes > 0).then(values.cast(pl.String))).to_series()
+        return pl.when(sizes > 0).then(values.cast(pl.String))
 
 
 def join_rows(columns: Sequence[Cells], marked: Sequence[Array], separator: str) -> Array:

@@ -60,19 +60,18 @@ def _reaching_disk(path: Path) -> Iterator[None]:
     """Sync while the file is written too, so that a large one does not end in a long wait."""
     finished = threading.Event()
 
-    def sync() -> None:
-        with path.open("rb+") as written:
-            os.fsync(written.fileno())
-
     def keep_syncing() -> None:
         while not finished.wait(1):
-            sync()
+            os.fsync(file.fileno())
+            if hasattr(os, "posix_fadvise"):  # nor need it fill the memory
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
-    with ThreadPoolExecutor(1) as pool:
+    with path.open("rb+") as file, ThreadPoolExecutor(1) as pool:
         syncing = pool.submit(keep_syncing)
         try:
             yield
         finally:
             finished.set()
-    syncing.result()
-    sync()
+        syncing.result()
+    with path.open("rb+") as written:  # anew, since a library may have put another file there
+        os.fsync(written.fileno())

@@ -64,9 +64,9 @@ def _formulas(column: Cells) -> Array:
     """Which cells a spreadsheet would run."""
     risky = _MAY_OPEN[column.data[column.starts]] & (column.sizes > 0)
     if risky.any():
-        cells = column[risky].series().str
+        cells = column[risky].strings().str
         harmless = cells.contains(_NUMBER) | (cells.contains(_MENTION) & ~cells.contains(_CALL))
-        risky[risky] = (cells.contains(_FORMULA) & ~harmless).to_numpy()
+        risky[risky] = pl.select(cells.contains(_FORMULA) & ~harmless).to_series().to_numpy()
     return risky
 
 

@@ -54,7 +54,7 @@ def read_delimited(
 
     def batches() -> Iterator[pl.DataFrame]:
         return (
-            pl.DataFrame({n: c.series() for n, c in zip(names, columns, strict=True)})
+            pl.select(c.strings().alias(n) for n, c in zip(names, columns, strict=True))
             for columns in cells()
         )
 
