@@ -5,6 +5,7 @@ from typing import ClassVar
 import numpy as np
 
 from overtone.families import counting
+from overtone.families.class_counts import count_by_class
 from overtone.families.job import Fit, Job
 from overtone.families.settings import setting
 from overtone.kernels.jit import Array
@@ -18,20 +19,16 @@ class Settings(counting.Settings):
 
 
 def fit(job: Job, settings: Settings) -> Fit:
-    from sklearn.naive_bayes import MultinomialNB
-
     vocabulary, ngrams, features = counting.features_of(job, settings, once=False)
-    matrix, targets = counting.as_matrix(features, len(ngrams)), job.train.targets
-    smoothing = np.full(len(ngrams), 1e-10)  # the index's empty slots are no features
-    smoothing[ngrams.occupied] = settings.smoothing
+    targets = job.train.targets
 
     def log_odds(shares: Array) -> Array:
         """(features + 1, classes): the log likelihoods, then the log priors."""
-        rows, classes, weights = counting.weighted_rows(matrix, shares, targets.weights)
-        fitted = MultinomialNB(alpha=smoothing).partial_fit(
-            rows, classes, range(shares.shape[1]), weights
-        )
-        logs = np.vstack([fitted.feature_log_prob_.T, fitted.class_log_prior_.clip(min=-30)])
+        counts = count_by_class(features, len(ngrams), shares, targets.weights)
+        totals = counts.sum(axis=0, dtype=float) + settings.smoothing * len(ngrams.occupied)
+        likelihoods = np.log(counts + settings.smoothing) - np.log(totals).astype(np.float32)
+        priors = np.average(shares, axis=0, weights=targets.weights).clip(min=1e-13)
+        logs = np.vstack([likelihoods, np.log(priors)])
         return (
             logs[:, 1:] - logs[:, :1]
             if shares.shape[1] == 2

@@ -6,6 +6,7 @@ given all the others. Rows of text barely overlap, so a few passes suffice.
 
 import numpy as np
 
+from overtone.families.class_counts import count_by_class
 from overtone.kernels.jit import Array, kernel
 from overtone.kernels.simd import prefetch
 from overtone.text.tokens import Tokens
@@ -31,8 +32,7 @@ def fit_class(
 
     wanted: (rows,) from 0 to 1; scales: (rows,) the value of a feature that is present.
     """
-    sides = np.zeros((count, 2), np.float32)
-    _count_sides(features.ids, features.offsets, wanted, row_weights, sides)
+    sides = count_by_class(features, count, np.column_stack([wanted, 1 - wanted]), row_weights)
     seen = np.count_nonzero(sides[:, 0] + sides[:, 1])
     inside, outside = (side + np.float32(smoothing) for side in sides.T)
     totals = sides.sum(axis=0, dtype=np.float64) + smoothing * seen
@@ -57,17 +57,6 @@ def fit_class(
         if moved <= _SETTLED * np.abs(duals).sum():
             break
     return state[:, 0], bias
-
-
-@kernel
-def _count_sides(
-    features: Array, offsets: Array, wanted: Array, weights: Array, sides: Array
-) -> None:
-    for row in range(len(wanted)):
-        inside, outside = weights[row] * wanted[row], weights[row] * (np.float32(1) - wanted[row])
-        for feature in features[offsets[row] : offsets[row + 1]]:
-            sides[feature, 0] += inside
-            sides[feature, 1] += outside
 
 
 @kernel

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from overtone.data.targets import Targets
+from overtone.families.class_counts import count_by_class
 from overtone.kernels.arithmetic import exp, sum_of
 from overtone.kernels.jit import Array, kernel
 from overtone.text.tokens import Tokens
@@ -20,8 +21,7 @@ _BIAS_PACE = 0.01
 
 def paces_of(features: Tokens, count: int, words: int, targets: Targets, prior: float) -> Array:
     """How far each feature's classes diverge from all rows', with `prior` rows of those added."""
-    counts = np.zeros((count, targets.matrix.shape[1]), np.float32)
-    _count(features.ids, features.offsets, targets.matrix, targets.weights, counts)
+    counts = count_by_class(features, count, targets.matrix, targets.weights)
     shares = np.average(targets.matrix, axis=0, weights=targets.weights).clip(min=1e-9)
     rows = counts.sum(axis=1)
     counts += prior * shares
@@ -52,15 +52,6 @@ def descend(
             scales, paces, weights, bias, *scratch,
         )  # fmt: skip
         yield
-
-
-@kernel
-def _count(features: Array, offsets: Array, wanted: Array, weights: Array, counts: Array) -> None:
-    for row in range(len(wanted)):
-        for label in range(wanted.shape[1]):
-            if wanted[row, label] > 0:
-                for feature in features[offsets[row] : offsets[row + 1]]:
-                    counts[feature, label] += weights[row] * wanted[row, label]
 
 
 @kernel

@@ -1,0 +1,22 @@
+"""How often each feature occurs in each class."""
+
+import numpy as np
+
+from overtone.kernels.jit import Array, kernel
+from overtone.text.tokens import Tokens
+
+
+def count_by_class(features: Tokens, count: int, shares: Array, weights: Array) -> Array:
+    """(count, classes). shares: (rows, classes), most of them zero; weights: (rows,)."""
+    counts = np.zeros((count, shares.shape[1]))  # float32 would stop counting at 2 ** 24
+    _count(features.ids, features.offsets, shares, weights, counts)
+    return counts.astype(np.float32)
+
+
+@kernel
+def _count(features: Array, offsets: Array, wanted: Array, weights: Array, counts: Array) -> None:
+    for row in range(len(wanted)):
+        for label in range(wanted.shape[1]):
+            if wanted[row, label] > 0:
+                for feature in features[offsets[row] : offsets[row + 1]]:
+                    counts[feature, label] += weights[row] * wanted[row, label]
