@@ -49,7 +49,8 @@ class Source:
         with self.path.open("rb") as file:
             stream = gzip.GzipFile(fileobj=file) if self.gzipped else file
             try:
-                while block := stream.read(BLOCK) + stream.readline(BLOCK):
+                # Unlike +, join lets other threads run while it copies.
+                while block := b"".join([stream.read(BLOCK), stream.readline(BLOCK)]):
                     allowed = min(max(MAX_GZIP_RATIO * file.tell(), 200 * 10**6), MAX_UNPACKED)
                     if self.gzipped and stream.tell() > allowed:
                         raise DataError(

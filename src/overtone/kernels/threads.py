@@ -85,7 +85,7 @@ def map_ahead(
     try:
         for item in items:
             coming.append(pool.submit(work, item))
-            if len(coming) > threads + 1:  # those that wait keep a thread from idling
+            if len(coming) > threads + 2:  # those that wait keep a thread from idling
                 yield coming.popleft().result()
         while coming:
             yield coming.popleft().result()

@@ -55,7 +55,7 @@ def split_fields(
 
     width: the fields in a row, or 0 if unknown. stray: where quotes are that open no field.
     """
-    data = np.frombuffer(block + bytes(PADDING), np.uint8)
+    data = np.frombuffer(b"".join([block, bytes(PADDING)]), np.uint8)
     breaks = _count_breaks(data, len(block), delimiter) + 2
     out = np.empty(len(data), np.uint8)
     spans, rows = np.empty((breaks, 2), np.int64), np.empty((breaks, 4), np.int64)
