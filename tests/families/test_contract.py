@@ -8,6 +8,7 @@ from fastapi.testclient import TestClient
 
 import overtone
 from overtone.serving.app import create_app
+from overtone.serving.reloading import Served
 from overtone.training.recipes import choose, summaries
 from tests.samples import reviews
 
@@ -88,7 +89,7 @@ def test_explanations_point_into_the_text(name):
 
 
 def test_it_is_served(name):
-    client, texts = TestClient(create_app(trained(name))), TEST[0][:5] + ODD[:9]
+    client, texts = TestClient(create_app(Served(lambda: trained(name)))), TEST[0][:5] + ODD[:9]
     assert client.post("/predict", json={"texts": texts}).json()["predictions"] == trained(
         name
     ).answers(texts)

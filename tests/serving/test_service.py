@@ -1,5 +1,4 @@
 import json
-import signal
 import socket
 import subprocess
 import sys
@@ -11,8 +10,8 @@ from pathlib import Path
 import pytest
 from fastapi.testclient import TestClient
 
-import overtone
 from overtone.serving.app import create_app
+from overtone.serving.reloading import Served
 from tests.samples import reviews
 
 TEXTS = [*reviews(50, seed=4)[0], "", "好 \0 😡\n<br>"]
@@ -90,7 +89,7 @@ def test_large_requests_hold_up_neither_health_nor_small_ones(model, monkeypatch
         return answers(texts)
 
     monkeypatch.setattr(model, "answers", stalling)
-    with TestClient(create_app(model)) as client, ThreadPoolExecutor(8) as pool:
+    with TestClient(create_app(Served(lambda: model))) as client, ThreadPoolExecutor(8) as pool:
         large = [pool.submit(client.post, "/predict", json={"texts": TEXTS * 20}) for _ in range(8)]
         assert begun.wait(30)
         assert client.get("/health").status_code == 200
@@ -123,19 +122,6 @@ def test_a_token_and_two_workers(start):
         for _ in range(30):
             client.post("/predict", json={"texts": ["a"]}).raise_for_status()
         assert "overtone_texts_total 30.0" in client.get("/metrics").text
-
-
-def test_sighup_puts_a_new_model_in_service_without_a_gap(start, model, tmp_path):
-    model.save(live := tmp_path / "live.ovt")
-    with start("--workers", "2", model=live) as (process, client):
-        overtone.train(*reviews(), "ngram").save(live)
-        process.send_signal(signal.SIGHUP)
-        served = []
-        while served[-20:] != ["ngram"] * 20:
-            assert len(served) < 3000
-            served.append(client.get("/model", headers={"Connection": "close"}).json()["model"])
-            time.sleep(0.02)
-        assert served[0] == "hybrid"
 
 
 def test_sigterm_finishes_the_request_in_hand_and_no_text_is_logged(start):

@@ -19,6 +19,7 @@ from overtone.model.info import Info
 from overtone.model.model import Model
 from overtone.serving import schema
 from overtone.serving.gate import Gate, Meters
+from overtone.serving.reloading import Served
 
 Asked = TypeVar("Asked", bound=schema.PredictRequest)
 _SMALL_BODY = 20_000
@@ -36,58 +37,43 @@ class _Direct(APIRoute):
         return self.endpoint
 
 
-def create_app(model: Model, token: str | None = None, local_only: bool = False) -> FastAPI:
-    """The service for a model, with its kernels already warm."""
-    model.answers(["Warm up"])  # one text takes another way than several
-    model.answers(["Warm", "up"])
-    model.explain_all(["Warm up"])[0].top(20)
+def create_app(served: Served, token: str | None = None, local_only: bool = False) -> FastAPI:
     # The interactive pages load scripts from other sites, so they stay off.
     app = FastAPI(title="Overtone", version=overtone.__version__, docs_url=None, redoc_url=None)
     meters = Meters()
     app.add_middleware(Gate, meters=meters, token=token, local_only=local_only)
     # Large bodies queue in a lane of their own, so they hold up neither small ones nor the loop.
     small_lane, large_lane = ThreadPoolExecutor(4), ThreadPoolExecutor(2)
-    instant = all(part.kind in ("table", "linear", "mean") for part in model.pipeline.parts)
 
     async def answer(
-        request: Request, kind: type[Asked], most: int, work: Callable[[Asked], Any], at_once: bool
+        request: Request, kind: type[Asked], most: int, work: Callable[[Model, Asked], Any]
     ) -> Response:
         body = await _read_body(request, most)
+        model = served.model
 
         def respond() -> bytes:
             asked = _parse(body, kind, most)
             meters.texts.inc(len(asked.texts))
-            return to_json(work(asked))
+            return to_json(work(model, asked))
 
-        if at_once and len(body) <= _SMALL_BODY:
+        if work is _predictions and len(body) <= _SMALL_BODY and _is_instant(model):
             content = respond()  # quicker than the hand-over to a thread
         else:
             lane = small_lane if len(body) <= _SMALL_BODY else large_lane
             content = await asyncio.get_running_loop().run_in_executor(lane, respond)
         return Response(content, media_type="application/json")
 
-    def predictions(asked: schema.PredictRequest) -> dict[str, Any]:
-        return {"predictions": model.answers(asked.texts)}
-
-    def explanations(asked: schema.ExplainRequest) -> dict[str, Any]:
-        pairs = zip(model.explain_all(asked.texts), model.answers(asked.texts), strict=True)
-        return {
-            "explanations": [e.to_dict(asked.top) | {"explained": e.label} | a for e, a in pairs]
-        }
-
     app.router.route_class = _Direct
 
     @app.post("/predict", **_documented(schema.PredictRequest, schema.Predictions))
     async def predict(request: Request) -> Response:
         """Label texts."""
-        return await answer(request, schema.PredictRequest, schema.MAX_TEXTS, predictions, instant)
+        return await answer(request, schema.PredictRequest, schema.MAX_TEXTS, _predictions)
 
     @app.post("/explain", **_documented(schema.ExplainRequest, schema.Explanations))
     async def explain(request: Request) -> Response:
         """Label texts, and give the strongest phrases that do not overlap."""
-        return await answer(
-            request, schema.ExplainRequest, schema.MAX_EXPLAINED, explanations, False
-        )
+        return await answer(request, schema.ExplainRequest, schema.MAX_EXPLAINED, _explanations)
 
     app.router.route_class = APIRoute
 
@@ -98,7 +84,7 @@ def create_app(model: Model, token: str | None = None, local_only: bool = False)
     @app.get("/model")
     def describe() -> Info:
         """What `overtone inspect` knows of the model."""
-        return model.info
+        return served.model.info
 
     @app.get("/metrics", response_class=PlainTextResponse)
     def metrics() -> Response:
@@ -112,6 +98,19 @@ def create_app(model: Model, token: str | None = None, local_only: bool = False)
         return HTMLResponse(page, headers={"Content-Security-Policy": _PAGE_POLICY})
 
     return app
+
+
+def _is_instant(model: Model) -> bool:
+    return all(part.kind in ("table", "linear", "mean") for part in model.pipeline.parts)
+
+
+def _predictions(model: Model, asked: schema.PredictRequest) -> dict[str, Any]:
+    return {"predictions": model.answers(asked.texts)}
+
+
+def _explanations(model: Model, asked: schema.ExplainRequest) -> dict[str, Any]:
+    pairs = zip(model.explain_all(asked.texts), model.answers(asked.texts), strict=True)
+    return {"explanations": [e.to_dict(asked.top) | {"explained": e.label} | a for e, a in pairs]}
 
 
 def _documented(takes: type[schema.PredictRequest], gives: type) -> dict[str, Any]:

@@ -14,6 +14,14 @@ from overtone.progress import log
 
 TOKEN = "OVERTONE_TOKEN"
 _HANDOVER = "OVERTONE_SERVING"  # how each worker process learns what to serve
+_UVICORN = {
+    "access_log": False,
+    "log_level": "warning",
+    "server_header": False,
+    "ws": "none",
+    # Longer than clients and proxies keep a connection, or it may close just as they reuse it.
+    "timeout_keep_alive": 75,
+}
 
 
 class _Handover(BaseModel):
@@ -33,6 +41,7 @@ def serve(
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="overtone-"))
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
         from overtone.serving.gate import is_loopback
+        from overtone.serving.reloading import Supervisor
 
         token = os.environ.get(TOKEN)
         if token and no_auth:
@@ -49,21 +58,24 @@ def serve(
         # A bad model is refused here, with one message, and not by every worker in a loop.
         app = make_app()
         log.warning(f"Serving {model} at http://{f'[{host}]' if ':' in host else host}:{port}")
-        target = f"{__name__}:make_app" if workers > 1 else lambda ready=app: ready
-        del app
-        uvicorn.run(
-            target, factory=True, host=host, port=port, workers=workers,
-            access_log=False, log_level="warning", server_header=False, ws="none",
-        )  # fmt: skip
+        options = {"host": host, "port": port, "factory": True} | _UVICORN
+        if workers == 1:
+            uvicorn.run(lambda ready=app: ready, **options)
+        else:
+            del app
+            config = uvicorn.Config(f"{__name__}:make_app", workers=workers, **options)
+            Supervisor(config, sockets=[config.bind_socket()]).run()
 
 
 def make_app() -> object:
     from overtone.serving.app import create_app
+    from overtone.serving.reloading import Served
 
     handover = _Handover.model_validate_json(os.environ[_HANDOVER])
-    return create_app(
-        overtone.load(handover.model, handover.threads), os.environ.get(TOKEN), handover.local_only
-    )
+    served = Served(lambda: overtone.load(handover.model, handover.threads))
+    app = create_app(served, os.environ.get(TOKEN), handover.local_only)
+    app.router.lifespan_context = served.reloading_on_sighup
+    return app
 
 
 def _free_port(host: str, port: int) -> int:
