@@ -23,6 +23,18 @@ def reviews(rows=300, classes=("negative", "positive"), seed=0, noise=0.0):
     return texts, labels
 
 
+def long_reviews(rows, classes=("negative", "positive"), seed=0):
+    """About 80 words each, with cues of every class, and more of the right one."""
+    rng = random.Random(seed)
+    labels = [classes[row % len(classes)] for row in range(rows)]
+    texts = []
+    for label in labels:
+        words = rng.choices(FILLER, k=75) + rng.choices(CUES[label], k=rng.randint(1, 6))
+        words += [rng.choice(CUES[other]) for other in rng.choices(classes, k=3)]
+        texts.append(" ".join(rng.sample(words, len(words))))
+    return texts, labels
+
+
 def save_tiny_encoder(folder):
     """A real, untrained BERT classifier that reads 16 tokens at a time."""
     import torch

@@ -20,7 +20,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def test_every_family_has_a_saved_model():
-    assert {p.stem for p in FIXTURES if p.parent.name == f"format-{FORMAT_VERSION}"} == set(
+    assert {p.stem for p in FIXTURES if p.parent.name == f"format-{FORMAT_VERSION}"} >= set(
         FAMILIES
     )
 

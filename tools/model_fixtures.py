@@ -11,20 +11,12 @@ from tempfile import TemporaryDirectory
 import overtone
 from overtone.families import FAMILIES, family
 from overtone.model.file import FORMAT_VERSION
-from tests.samples import reviews, save_tiny_encoder
+from tests.samples import long_reviews, reviews, save_tiny_encoder
 
 FOLDER = Path(f"tests/fixtures/format-{FORMAT_VERSION}")
 TEXTS = ["so great", "an awful, dreadfully broken lamp", "Très <b>plain</b> 好 :-)", "zzz", ""]
-SMALL = {
-    "vectors": "random",
-    "dim": 8,
-    "filters": 4,
-    "units": 4,
-    "dense": (),
-    "trees": 3,
-    "epochs": 3,
-    "lr": 0.02,
-}
+SMALL_CNN = {"vectors": "random", "dim": 8, "filters": 4, "epochs": 3, "lr": 0.02}
+SMALL = SMALL_CNN | {"units": 4, "dense": (), "trees": 3}
 
 
 def main() -> None:
@@ -39,9 +31,17 @@ def main() -> None:
                 model = overtone.train(*data, name, **settings)
                 if "encoder" in settings:
                     model.info.settings["encoder"] = "tiny-bert"
-                model.save(path)
-                answers = dict(zip(TEXTS, model.predict_proba(TEXTS).tolist(), strict=True))
-                path.with_suffix(".json").write_text(json.dumps(answers) + "\n")
+                save(model, path, TEXTS)
+    if not (path := FOLDER / "hybrid-shortcut.ovt").exists():
+        model = overtone.train(*long_reviews(200), valid=long_reviews(900, seed=1), **SMALL_CNN)
+        assert model.pipeline.blend.shortcut
+        save(model, path, TEXTS + long_reviews(6, seed=2)[0])
+
+
+def save(model: overtone.Model, path: Path, texts: list[str]) -> None:
+    model.save(path)
+    answers = dict(zip(texts, model.predict_proba(texts).tolist(), strict=True))
+    path.with_suffix(".json").write_text(json.dumps(answers) + "\n")
 
 
 if __name__ == "__main__":

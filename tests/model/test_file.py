@@ -10,6 +10,8 @@ import overtone
 from overtone.errors import ModelFileError
 from overtone.model.file import _checksum
 
+SHORTCUT = {"tokens": 60, "lead": 2, "slope": 1, "intercepts": [0]}
+
 
 def rewritten(model_file, tmp_path, change):
     """The model with a change that keeps its checksum right."""
@@ -71,6 +73,9 @@ def test_any_tensor_that_is_short_or_missing(model_file, tmp_path):
         lambda header, _: header["parts"][0].update(kind="os:system"),
         lambda header, _: header["scanner"].update(max_length=-3),
         lambda header, _: header.update(parts=[]),
+        lambda header, _: header.update(shortcut=SHORTCUT | {"intercepts": [0, 0]}),
+        lambda header, _: header.update(shortcut=SHORTCUT | {"slope": float("nan")}),
+        lambda header, _: header.update(shortcut=SHORTCUT | {"tokens": 2**70}),
         lambda _, tensors: tensors["0.steps"].fill(np.nan),
     ],
 )

@@ -43,5 +43,6 @@ def test_a_winning_window_is_found_anywhere_in_a_long_text():
     for text, place in zip(texts, places, strict=True):
         text[place : place + 2] = 2, 3
     *rest, starts = TablePredictor(part, Frame(4, 1, 1)).arguments(400, traced=7)
-    score_table(texts.ravel(), 400 * np.arange(8), np.empty((7, 1), np.float32), *rest, starts)
+    out, skipped = np.empty((7, 1), np.float32), np.zeros(7, bool)
+    score_table(texts.ravel(), 400 * np.arange(8), out, skipped, *rest, starts)
     assert starts[:, 0].tolist() == places

@@ -1,14 +1,20 @@
 """The default: cnn and ngram, blended and then calibrated."""
 
 from dataclasses import replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from overtone.families import cnn, ngram
-from overtone.families.job import Fit, Job
+from overtone.families.job import Fit, Job, Shape
+from overtone.families.settings import adaptive
 
 
 class Settings(cnn.Settings, ngram.Settings):
     search: ClassVar = cnn.Settings.search | ngram.Settings.search
+
+    shortcut: bool = adaptive("Skip the network for long texts that the n-grams are sure of")
+
+    def defaults_for(self, shape: Shape) -> dict[str, Any]:
+        return super().defaults_for(shape) | {"shortcut": shape.long_texts and not shape.multilabel}
 
 
 def fit(job: Job, settings: Settings) -> Fit:
@@ -16,4 +22,6 @@ def fit(job: Job, settings: Settings) -> Fit:
     linear, network = ngram.fit(job, settings, stems=False), cnn.fit(job, settings)
     trust = [0.35, 1.0] if job.train.shape.long_texts else [0.6, 0.45]
     vocabulary = max(network.vocabulary, linear.vocabulary, key=len)  # a transformer needs none
-    return replace(network, vocabulary=vocabulary, parts=network.parts + linear.parts, trust=trust)
+    parts = network.parts + linear.parts
+    shortcut = settings.shortcut and parts[0].kind == "table" and not job.train.targets.multilabel
+    return replace(network, vocabulary=vocabulary, parts=parts, trust=trust, shortcut=shortcut)

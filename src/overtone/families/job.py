@@ -12,6 +12,8 @@ from overtone.runtime.predictor import Batch, Part
 from overtone.text.corpus import Corpus
 from overtone.text.vocabulary import Vocabulary
 
+LONG_TEXT = 60  # tokens
+
 
 @dataclass(frozen=True)
 class Lesson:
@@ -51,7 +53,7 @@ class Shape:
 
     @property
     def long_texts(self) -> bool:
-        return self.mean_length > 60
+        return self.mean_length > LONG_TEXT
 
 
 @dataclass(frozen=True)
@@ -79,3 +81,4 @@ class Fit:
     trust: list[float]  # each part's expected weight in the blend, before validation rows speak
     history: list[Epoch] = field(default_factory=list)
     kept_epoch: int | None = None
+    shortcut: bool = False  # whether to look for one, on the validation rows

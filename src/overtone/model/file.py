@@ -17,6 +17,7 @@ from overtone.model.info import Info
 from overtone.model.pipeline import Pipeline
 from overtone.runtime.blend import Blend
 from overtone.runtime.predictor import Part, require
+from overtone.runtime.shortcut import Shortcut
 from overtone.text.scanner import SCANNER_VERSION, Scanner
 from overtone.text.vocabulary import Vocabulary
 
@@ -40,6 +41,7 @@ class _Header(BaseModel):
     parts: list[_PartHeader]
     bias: list[FiniteFloat]
     thresholds: list[FiniteFloat] | None
+    shortcut: Shortcut | None = None
     info: Info
 
 
@@ -62,6 +64,7 @@ def to_bytes(pipeline: Pipeline, info: Info) -> bytes:
         thresholds=None
         if pipeline.blend.thresholds is None
         else pipeline.blend.thresholds.tolist(),
+        shortcut=pipeline.blend.shortcut,
         info=info,
     )
     return safetensors.numpy.save(tensors, {_KEY: header.model_dump_json()})
@@ -136,9 +139,16 @@ def _assemble(header: _Header, tensors: dict[str, Array], threads: int) -> Pipel
         )
     weights = np.array([part.weight for part in header.parts])
     require(len(header.thresholds or ()) == outputs * info.multilabel, "its thresholds do not fit")
-    blend = Blend(
-        weights, np.array(header.bias), np.array(header.thresholds) if info.multilabel else None
-    )
+    if shortcut := header.shortcut:
+        numbers = np.array([shortcut.lead, shortcut.slope, *shortcut.intercepts])
+        require(
+            [part.kind for part in parts] == ["table", "linear"]
+            and (len(shortcut.intercepts) == outputs and 0 <= shortcut.tokens < 2**31)
+            and np.isfinite(numbers).all(),
+            "its shortcut does not fit",
+        )
+    thresholds = np.array(header.thresholds) if info.multilabel else None
+    blend = Blend(weights, np.array(header.bias), thresholds, shortcut)
     return Pipeline(
         header.scanner,
         Vocabulary(tensors["vocabulary"].tobytes(), header.stems),

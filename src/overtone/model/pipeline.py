@@ -2,6 +2,7 @@
 
 import importlib
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from overtone.kernels.jit import Array
 from overtone.kernels.threads import parallel_map
 from overtone.runtime.blend import Blend
 from overtone.runtime.predictor import Batch, Frame, Part, Predictor, require
+from overtone.runtime.shortcut import find_sure, stand_in
+from overtone.runtime.table import TablePredictor
 from overtone.text.scanner import Scanner, chunks
 from overtone.text.vocabulary import Vocabulary
 
@@ -50,8 +53,16 @@ class Pipeline:
     def scores(self, batch: Batch) -> Array:
         """(parts, texts, outputs), before blending."""
         scores = np.empty((len(self.predictors), len(batch), self.outputs), np.float32)
-        for number, predictor in enumerate(self.predictors):
-            predictor.score(batch, scores[number])
+        if self.blend.shortcut:
+            table, ngrams = cast(tuple[TablePredictor, Predictor], self.predictors)
+            sure, finding, standing = self.blend.shortcut.arguments(len(batch))
+            ngrams.score(batch, scores[1])
+            find_sure(batch.tokens.offsets, scores[1], sure, *finding)
+            table.score(batch, scores[0], skipped=sure)
+            stand_in(scores, sure, *standing)
+        else:
+            for number, predictor in enumerate(self.predictors):
+                predictor.score(batch, scores[number])
         return scores
 
     def probabilities(self, texts: Sequence[str], threads: int = 0) -> tuple[Array, list[int]]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from overtone.kernels.arithmetic import exp, sum_of
 from overtone.kernels.jit import Array, kernel
+from overtone.runtime.shortcut import Shortcut
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,7 @@ class Blend:
     weights: Array  # (parts,) float64
     bias: Array  # (outputs,) float64
     thresholds: Array | None = None  # (outputs,), only with several labels a row
+    shortcut: Shortcut | None = None
 
     def probabilities(self, scores: Array, out: Array | None) -> Array:
         """scores: (parts, texts, outputs); out: (texts, classes) or None. Gives the likeliest."""
@@ -25,6 +27,9 @@ class Blend:
     def arguments(self) -> tuple[Any, ...]:
         """The last of blend_scores's."""
         return self.weights, self.bias, self.thresholds is not None
+
+    def shortcut_arguments(self, texts: int) -> tuple[Any, ...]:
+        return (self.shortcut or Shortcut.never(len(self.bias))).arguments(texts)
 
 
 @kernel

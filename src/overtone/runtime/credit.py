@@ -12,9 +12,10 @@ import numpy as np
 from overtone.kernels.jit import Array, inline, kernel
 from overtone.kernels.threads import PerThread
 from overtone.runtime.blend import Blend, blend_scores
-from overtone.runtime.linear import LinearPredictor, score_linear, text_scale
-from overtone.runtime.single import can_chain, read_one
-from overtone.runtime.table import TablePredictor, score_table
+from overtone.runtime.linear import LinearPredictor, text_scale
+from overtone.runtime.shortcut import Shortcut
+from overtone.runtime.single import can_chain, read_one, score_parts
+from overtone.runtime.table import TablePredictor
 from overtone.text.ngrams import find_candidates
 from overtone.text.vocabulary import ABSENT
 
@@ -40,17 +41,22 @@ class Creditor:
         self.table: TablePredictor | None = None
         self.linear: LinearPredictor | None = None
         self.longest, biases = 0, blend.bias
+        shortcut = blend.shortcut or Shortcut.never(len(biases))
         for predictor, weight in zip(predictors, blend.weights.tolist(), strict=True):
             if isinstance(predictor, TablePredictor):
                 ((head, bias),) = predictor.dense.layers
                 self.table, self.by_filter = predictor, weight * mixes @ head
-                size = predictor.margin + 1
+                size, bias = predictor.margin + 1, weight * np.array([bias, shortcut.intercepts])
             else:
-                self.linear, self.by_output = predictor, weight * mixes * predictor.scales
-                size, bias, features = predictor.ngrams.order, predictor.bias, len(predictor.ngrams)
+                weights = np.array([[weight], [weight + blend.weights[0] * shortcut.slope]])
+                self.linear = predictor
+                self.by_output = weights[:, None].astype(np.float32) * mixes * predictor.scales
+                size, features = predictor.ngrams.order, len(predictor.ngrams)
+                bias = weights * predictor.bias
                 self.counts = PerThread(lambda n=features: np.zeros(n, np.uint32))  # type: ignore[misc]
-            self.longest, biases = max(self.longest, size), biases + weight * bias
-        self.biases = mixes @ biases
+            self.longest, biases = max(self.longest, size), biases + bias
+        # Like by_output, first for the texts that the table reads, then for those that it skips.
+        self.biases = biases @ mixes.T
 
     def room(self, texts: int, tokens: int) -> Credits:
         grid = np.empty((tokens, self.longest), np.float32)
@@ -59,15 +65,19 @@ class Creditor:
 
     def arguments(self, out: Credits) -> tuple[Any, ...]:
         """The last of share_out's."""
-        texts, tokens, table, linear = len(out.chosen), len(out.grid), None, None
+        texts, tokens = len(out.chosen), len(out.grid)
+        table = linear = windows = ngrams = None
         if self.table:
-            table = self.table.arguments(tokens, texts), self.by_filter, self.table.widths
+            table = self.table.arguments(tokens, texts)
+            windows = *table[-2:], self.by_filter, self.table.widths
         if self.linear:
+            linear = self.linear.arguments(tokens)
             distinct = np.empty(tokens * self.linear.ngrams.order + 1, np.uint32)
-            linear = self.linear.arguments(tokens), self.by_output, self.counts.value, distinct
+            ngrams = linear, self.by_output, self.counts.value, distinct
         scores = np.empty((len(self.blend.weights), texts, len(self.blend.bias)), np.float32)
         scratch = scores, np.empty((1, len(self.mixes))), np.empty_like(out.grid)
-        return *out, *scratch, self.mixes, self.biases, self.blend.arguments(), table, linear
+        stages = (table, linear, self.blend.shortcut_arguments(texts)), self.blend.arguments()
+        return *out, *scratch, self.mixes, self.biases, *stages, windows, ngrams
 
 
 @kernel
@@ -91,26 +101,28 @@ def share_out(
     strength: Array,
     mixes: Array,
     biases: Array,
+    parts: tuple[Any, ...],
     blend: tuple[Any, ...],
-    table: tuple[Any, ...] | None,
-    linear: tuple[Any, ...] | None,
+    windows: tuple[Any, ...] | None,
+    ngrams: tuple[Any, ...] | None,
 ) -> None:
-    if table is not None:
-        score_table(ids, offsets, scores[0], *table[0])
-    if linear is not None:
-        score_linear(ids, offsets, scores[-1], *linear[0])
+    score_parts(ids, offsets, scores, *parts)
     blend_scores(scores, shares, chosen, *blend)
     for text, label in enumerate(chosen):
         words = ids[offsets[text] : offsets[text + 1]]
         cells = grid[offsets[text] : offsets[text + 1]]
         cells.reshape(-1)[:] = 0
         totals[text, 0] = _score_of(scores[:, text], mixes[label], blend[0], blend[1])
-        totals[text, 1] = biases[label]
-        if table is not None:
-            features, starts = table[0][-2][text], table[0][-1][text]
-            totals[text, 1] += _credit_windows(features, starts, table[1][label], table[2], cells)
-        if linear is not None:
-            _credit_ngrams(words, linear[0], linear[1][label], linear[2], linear[3], cells)
+        skipped = np.intp(parts[2][0][text])
+        totals[text, 1] = biases[skipped, label]
+        if windows is not None and not skipped:
+            features, starts, by_filter, widths = windows
+            totals[text, 1] += _credit_windows(
+                features[text], starts[text], by_filter[label], widths, cells
+            )
+        if ngrams is not None:
+            linear, by_output, counts, distinct = ngrams
+            _credit_ngrams(words, linear, by_output[skipped, label], counts, distinct, cells)
         find_strongest(cells, strength, top[text])
 
 

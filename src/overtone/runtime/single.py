@@ -13,6 +13,7 @@ from overtone.kernels.jit import Array, Kernel, bound, inline, kernel
 from overtone.runtime.blend import Blend, blend_scores
 from overtone.runtime.linear import LinearPredictor, score_linear
 from overtone.runtime.predictor import Predictor
+from overtone.runtime.shortcut import find_sure, stand_in
 from overtone.runtime.table import TablePredictor, score_table
 from overtone.text.scanner import Scanner
 from overtone.text.scanning import scan_texts
@@ -61,10 +62,9 @@ class SingleScorer(OneText):
         self.probabilities = np.empty((1, max(len(blend.bias), 2)))
         scores = np.empty((len(predictors), 1, len(blend.bias)), np.float32)
         stages = {type(predictor): predictor.arguments(MOST_BYTES) for predictor in predictors}
-        parts = stages.get(TablePredictor), stages.get(LinearPredictor), blend.arguments()
-        super().__init__(
-            _score, scanner, vocabulary, scores, self.probabilities, *parts, spans=False
-        )
+        parts = stages.get(TablePredictor), stages.get(LinearPredictor), blend.shortcut_arguments(1)
+        arguments = scores, self.probabilities, parts, blend.arguments()
+        super().__init__(_score, scanner, vocabulary, *arguments, spans=False)
 
 
 @inline
@@ -86,23 +86,39 @@ def read_one(
     return ids, offsets
 
 
+@inline
+def score_parts(
+    ids: Array,
+    offsets: Array,
+    scores: Array,
+    table: tuple[Any, ...] | None,
+    linear: tuple[Any, ...] | None,
+    shortcut: tuple[Any, ...],
+) -> None:
+    """Pipeline.scores, for kernels."""
+    sure, finding, standing = shortcut
+    if linear is not None:
+        score_linear(ids, offsets, scores[-1], *linear)
+    if table is not None:
+        if linear is not None:
+            find_sure(offsets, scores[-1], sure, *finding)
+        score_table(ids, offsets, scores[0], sure, *table)
+        stand_in(scores, sure, *standing)
+
+
 @kernel
 def _score(
     reading: tuple[Any, ...],
     scores: Array,
     out: Array,
-    table: tuple[Any, ...] | None,
-    linear: tuple[Any, ...] | None,
+    parts: tuple[Any, ...],
     blend: tuple[Any, ...],
     size: int,
 ) -> int:
     ids, offsets = read_one(size, *reading)
     if offsets[1] == 0:
         return -1
-    if table is not None:
-        score_table(ids, offsets, scores[0], *table)
-    if linear is not None:
-        score_linear(ids, offsets, scores[-1], *linear)
+    score_parts(ids, offsets, scores, *parts)
     likeliest = offsets[:1]  # they have served
     blend_scores(scores, out, likeliest, *blend)
     return likeliest[0]

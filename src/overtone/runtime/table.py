@@ -86,9 +86,9 @@ class TablePredictor:
         self.margin = int(self.blocks[:, 0].max()) - 1
         self.scratch = PerThread(self.dense.arguments)
 
-    def score(self, batch: Batch, out: Array) -> None:
-        tokens = batch.tokens
-        score_table(tokens.ids, tokens.offsets, out, *self.arguments(len(tokens.ids)))
+    def score(self, batch: Batch, out: Array, skipped: Array | None = None) -> None:
+        tokens, skipped = batch.tokens, np.zeros(len(out), np.bool_) if skipped is None else skipped
+        score_table(tokens.ids, tokens.offsets, out, skipped, *self.arguments(len(tokens.ids)))
 
     def arguments(self, tokens: int, traced: int = 0) -> tuple[Any, ...]:
         """The last of score_table's, with room for this many tokens and to trace so many texts."""
@@ -190,6 +190,7 @@ def score_table(
     ids: Array,
     offsets: Array,
     out: Array,
+    skipped: Array,
     table: Array,
     blocks: Array,
     margin: int,
@@ -204,13 +205,14 @@ def score_table(
     activations: Array,
     starts: Array,
 ) -> None:
-    """rows: scratch for where each of a text's words starts in the table, between two margins.
+    """skipped: which texts to take for empty ones.
 
+    rows: scratch for where each of a text's words starts in the table, between two margins.
     If they have rows, activations and starts get each filter's, and where its best window starts.
     """
     rows[:margin] = ABSENT
     for text in range(len(out)):
-        words, inside = ids[offsets[text] : offsets[text + 1]], rows[margin:]
+        words, inside = ids[offsets[text] : offsets[text + 1 - skipped[text]]], rows[margin:]
         _fetch_rare(table, words, inside)
         for t in range(len(words)):
             inside[t] = words[t] * table.shape[1]

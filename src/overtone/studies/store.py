@@ -13,8 +13,9 @@ from overtone.studies.runs import Material, Result, Trial
 FORMAT_VERSION = 1
 # A setting that is left open is left out of a run's name, and means what it did in this release.
 # When a later one changes its default, add it to _PINNED: only the runs that it touches are redone.
-_DEFAULTS_OF, _PINNED = "0.1.0", {"dense", "word_dropout", "softmax"}
-_ADDED = {"softmax": False}  # later settings, and the values that they had in effect
+_DEFAULTS_OF, _PINNED = "0.1.0", {"dense", "word_dropout", "softmax", "shortcut"}
+# Later settings, and the values that they had in effect.
+_ADDED = {"softmax": False, "shortcut": False}
 
 
 class _Record(BaseModel):

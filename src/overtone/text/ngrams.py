@@ -169,8 +169,8 @@ def find_features(
 
     No loop here branches on the data: each writes every candidate, and counts the keepers.
     """
-    count = np.uint64(0)
-    for feature in found[: find_candidates(source, found, order, *search)]:
+    count = np.uint64(len(source))  # no word is absent
+    for feature in found[len(source) : find_candidates(source, found, order, *search)]:
         found[count] = feature
         count += np.uint64(feature != ABSENT)
     if not len(seen):

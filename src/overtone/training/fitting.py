@@ -19,6 +19,7 @@ from overtone.runtime.blend import Blend
 from overtone.training.calibration import calibrate, uncalibrated
 from overtone.training.recipes import Choice
 from overtone.training.rows import Rows
+from overtone.training.shortcuts import find_shortcut
 
 DEVICES = ("auto", "cpu", "cuda")
 
@@ -120,8 +121,10 @@ def fit_model(
     )
     pipeline = _pipeline(train, fit, uncalibrated(train.targets, fit.trust), run)
     if valid:
-        scores = pipeline.scores(valid.batch(fit.vocabulary))
-        pipeline.blend = calibrate(scores, valid.targets, train.targets, fit.trust)
+        scores = pipeline.scores(batch := valid.batch(fit.vocabulary))
+        blend = calibrate(scores, valid.targets, train.targets, fit.trust)
+        shortcut = find_shortcut(scores, batch.tokens.offsets, blend) if fit.shortcut else None
+        pipeline.blend = replace(blend, shortcut=shortcut)
     return Fitted(pipeline, fit.history, fit.kept_epoch)
 
 

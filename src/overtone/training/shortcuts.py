@@ -1,0 +1,39 @@
+"""Finding how sure the n-grams must be for the network to have nothing to add."""
+
+import numpy as np
+
+from overtone.families.job import LONG_TEXT
+from overtone.kernels.jit import Array
+from overtone.runtime.blend import Blend
+from overtone.runtime.shortcut import Shortcut, find_sure, stand_in
+
+_FEWEST = 200  # texts that must take the shortcut, to show that it is safe
+_MOST_LOST = 0.002  # nats a text: the divergence from the probabilities of the whole blend
+_HEADROOM = 1.2  # over the greatest lead that the network was seen to overturn
+
+
+def find_shortcut(scores: Array, offsets: Array, blend: Blend) -> Shortcut | None:
+    """The widest that changes no validation row's label, and hardly their probabilities.
+
+    scores: (2, rows, outputs), of a table and of n-grams. It needs no true labels.
+    """
+    _, rows, outputs = scores.shape
+    leads = np.empty(rows, np.float32)
+    find_sure(offsets, scores[1], np.empty(rows, np.bool_), leads, LONG_TEXT, 0.0)
+    order = np.argsort(-leads, kind="stable")[: np.count_nonzero(leads)]
+    if len(order) <= _FEWEST:
+        return None
+    scores, leads = np.ascontiguousarray(scores[:, order]), leads[order]
+    network, ngrams = scores - scores.mean(axis=1, keepdims=True, dtype=np.float64)
+    slope = float((network * ngrams).sum() / ((ngrams**2).sum() + 1e-9))
+    intercepts = (scores[0] - slope * scores[1]).mean(axis=0, dtype=np.float64)
+
+    whole, short = np.empty((2, len(order), max(outputs, 2)))
+    labels = blend.probabilities(scores, whole)
+    stand_in(scores, np.ones(len(order), np.bool_), slope, intercepts)
+    overturned = leads[blend.probabilities(scores, short) != labels].max(initial=0)
+    lost = (whole * np.log((whole + 1e-300) / (short + 1e-300))).sum(axis=1).cumsum() / len(order)
+    lead = float(max(_HEADROOM * overturned, leads[lost > _MOST_LOST].max(initial=leads[-1])))
+    if np.count_nonzero(leads > lead) < _FEWEST:
+        return None
+    return Shortcut(LONG_TEXT, lead, slope, tuple(intercepts.tolist()))
