@@ -47,6 +47,10 @@ def measure(name: str, folder: Path) -> Cell:
         if not chosen.exists():
             chosen.write_text(json.dumps(contender.choose(train)))
         contender.settings = json.loads(chosen.read_text())
+    elif name in ("hybrid", "ngram"):  # like fastText's settings, chosen before the clock starts
+        trial = create("ngram", holdout=0, refit=False)
+        trial.fit(train)
+        contender.settings |= {"factors": trial.model.info.settings["factors"]}
     few = train.split(100)[0]
     contender.fit(few + few)  # pays for imports and compilation
     training = seconds(lambda: contender.fit(train))

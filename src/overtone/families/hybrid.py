@@ -1,6 +1,5 @@
 """The default: cnn and ngram, blended and then calibrated."""
 
-from dataclasses import replace
 from typing import Any, ClassVar
 
 from overtone.families import cnn, ngram
@@ -24,4 +23,6 @@ def fit(job: Job, settings: Settings) -> Fit:
     vocabulary = max(network.vocabulary, linear.vocabulary, key=len)  # a transformer needs none
     parts = network.parts + linear.parts
     shortcut = settings.shortcut and parts[0].kind == "table" and not job.train.targets.multilabel
-    return replace(network, vocabulary=vocabulary, parts=parts, trust=trust, shortcut=shortcut)
+    return Fit(
+        vocabulary, parts, trust, network.history, network.kept_epoch, shortcut, linear.decided
+    )

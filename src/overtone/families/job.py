@@ -82,3 +82,4 @@ class Fit:
     history: list[Epoch] = field(default_factory=list)
     kept_epoch: int | None = None
     shortcut: bool = False  # whether to look for one, on the validation rows
+    decided: dict[str, object] = field(default_factory=dict)  # settings that it chose itself

@@ -4,6 +4,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from overtone.data.targets import Targets
 from overtone.errors import SettingError
 from overtone.families import counting, softmax
 from overtone.families.job import Fit, Job, Shape
@@ -15,6 +16,8 @@ from overtone.runtime.linear import linear_part
 from overtone.text.ngrams import Ngrams
 from overtone.text.tokens import Tokens
 
+_FACTORS = 96  # tried against none, if the setting is left open
+
 
 class Settings(counting.Settings):
     search: ClassVar = {"ngrams": [1, 2, 3], "c": (2.0, 200.0), "smoothing": (0.1, 3.0)}
@@ -22,6 +25,7 @@ class Settings(counting.Settings):
     c: float = adaptive("How closely the linear model fits: less is smoother", gt=0, le=1e6)
     smoothing: float = setting(0.5, "Added to every Naive Bayes count", ge=1e-6, le=1e6)
     softmax: bool = adaptive("Fit all classes together, and not each against the rest")
+    factors: int = adaptive("With softmax, how many the classes share; 0 for none", ge=0, le=1024)
 
     def defaults_for(self, shape: Shape) -> dict[str, Any]:
         long, many = shape.long_texts, shape.classes > 10 and not shape.multilabel
@@ -36,16 +40,22 @@ class Settings(counting.Settings):
 def fit(job: Job, settings: Settings, stems: bool = True) -> Fit:
     """stems: let unknown words count as known ones that start alike."""
     vocabulary, ngrams, features = counting.features_of(job, settings, stems=stems)
-    scales = features.lengths.clip(min=1) ** -0.5  # gives every text's features unit length
-    solve = _all_together if settings.softmax else _each_against_the_rest
-    weights, bias = solve(job, settings, ngrams, features, scales)
-    return Fit(vocabulary, [linear_part(ngrams, weights, bias, "presence")], [1.0])
+    if settings.softmax:
+        valid = job.valid if settings.factors is None else None
+        trial = ngrams.features(valid.corpus.encode(vocabulary)) if valid else None
+        weights, bias, factors = _all_together(job, settings, ngrams, features, trial)
+    elif settings.factors:
+        raise SettingError("factors needs softmax=true. Set that too, or leave factors unset.")
+    else:
+        (weights, bias), factors = _each_against_the_rest(job, settings, ngrams, features), 0
+    part = linear_part(ngrams, weights, bias, "presence")
+    return Fit(vocabulary, [part], [1.0], decided={"factors": factors})
 
 
 def _each_against_the_rest(
-    job: Job, settings: Settings, ngrams: Ngrams, features: Tokens, scales: Array
+    job: Job, settings: Settings, ngrams: Ngrams, features: Tokens
 ) -> tuple[Array, Array]:
-    targets = job.train.targets
+    targets, scales = job.train.targets, _scales(features)
     outputs = targets.outputs.shape[1]
     job.progress.begin("Fitting n-grams", outputs)
     weights = np.empty((outputs, len(ngrams)), np.float32)
@@ -63,16 +73,37 @@ def _each_against_the_rest(
 
 
 def _all_together(
-    job: Job, settings: Settings, ngrams: Ngrams, features: Tokens, scales: Array
-) -> tuple[Array, Array]:
+    job: Job, settings: Settings, ngrams: Ngrams, features: Tokens, trial: Tokens | None
+) -> tuple[Array, Array, int]:
+    """Also gives the number of factors. trial: the validation rows' features, to choose that on."""
     targets = job.train.targets
     if targets.multilabel:
         raise SettingError("softmax takes one label for each row. Leave it unset.")
-    job.progress.begin("Fitting n-grams", softmax.PASSES)
-    classes = targets.matrix.shape[1]
+    tried = [0, _FACTORS] if trial else [settings.factors or 0]
+    job.progress.begin("Fitting n-grams", softmax.PASSES * len(tried))
     paces = softmax.paces_of(features, len(ngrams), ngrams.words, targets, 4 * settings.smoothing)
-    weights, bias = np.zeros((len(ngrams), classes), np.float32), np.zeros(classes, np.float32)
-    rate = settings.c / 5
-    for _ in softmax.descend(features, targets, scales, paces, rate, job.seed, weights, bias):
-        job.progress.advance()
-    return (np.diff(weights), np.diff(bias)) if classes == 2 else (weights, bias)
+    given = features, targets, _scales(features), paces, settings.c / 5
+    fits = parallel_map(
+        lambda factors: softmax.descend(*given, factors, job.seed, job.progress), tried, job.threads
+    )
+    best = int(_second_is_better(fits, trial, job.valid.targets)) if trial and job.valid else 0
+    weights, bias = map(np.diff, fits[best]) if targets.matrix.shape[1] == 2 else fits[best]
+    return weights, bias, tried[best]
+
+
+def _second_is_better(fits: list[tuple[Array, Array]], features: Tokens, targets: Targets) -> bool:
+    """Beyond noise."""
+    from overtone.evaluation.paired import ALPHA, mcnemar
+
+    matrix, scales = counting.as_matrix(features, len(fits[0][0])), _scales(features)[:, None]
+    first, second = (
+        (matrix @ weights * scales + bias).argmax(axis=1) == targets.matrix.argmax(axis=1)
+        for weights, bias in fits
+    )
+    lost, won = int((first & ~second).sum()), int((second & ~first).sum())
+    return won > lost and mcnemar(lost, won) < ALPHA
+
+
+def _scales(features: Tokens) -> Array:
+    """They give every text's features unit length."""
+    return features.lengths.clip(min=1) ** -0.5

@@ -2,21 +2,26 @@
 
 Among many classes, each has too few rows to be fitted against the rest. Here they compete, and a
 feature learns faster the more that it says about the class.
-"""
 
-from collections.abc import Iterator
+With factors, features speak for those, and each class loads on them. Classes that have something in
+common, such as "screen: negative" and "battery: negative", then learn from each other's rows.
+"""
 
 import numpy as np
 
 from overtone.data.targets import Targets
 from overtone.families.class_counts import count_by_class
-from overtone.kernels.arithmetic import exp, sum_of
-from overtone.kernels.jit import Array, kernel
+from overtone.kernels.arithmetic import dot, exp, sum_of
+from overtone.kernels.jit import Array, inline, kernel
+from overtone.kernels.matmul import multiply, panels_of
+from overtone.progress import Progress
 from overtone.text.tokens import Tokens
 
 PASSES = 8
 _PHRASE_PACE = 0.1  # beside a word's; phrases are rare, and would memorise their rows
-_BIAS_PACE = 0.01
+_BIAS_PACE, _LOADING_PACE = 0.01, 0.08
+_STIFFEST = 4.0  # with factors, about the most that a step may move a score by an error of 1
+_NEGLIGIBLE = 1e-4  # an error in a class's probability that is not worth a step on its loadings
 
 
 def paces_of(features: Tokens, count: int, words: int, targets: Targets, prior: float) -> Array:
@@ -37,21 +42,24 @@ def descend(
     scales: Array,
     paces: Array,
     rate: float,
+    factors: int,
     seed: int,
-    weights: Array,
-    bias: Array,
-) -> Iterator[None]:
-    """Fit weights: (features, classes) and bias in place. Yields after each pass."""
-    random, rows = np.random.default_rng(seed), len(scales)
-    scratch = np.empty(len(bias)), np.empty(len(bias), np.float32)
+    progress: Progress,
+) -> tuple[Array, Array]:
+    """The weights, (features, classes), and the bias."""
+    random, (rows, classes) = np.random.default_rng(seed), targets.matrix.shape
+    weights = np.zeros((len(paces), factors or classes), np.float32)
+    loadings = random.standard_normal((classes, factors), np.float32) * 0.2 / max(factors, 1) ** 0.5
+    bias, sums = np.zeros(classes, np.float32), np.empty((2, weights.shape[1]), np.float32)
     for done in range(PASSES):
         order = random.permutation(rows)
         rates = rate * (1 - (done + np.arange(rows) / rows) / PASSES) * targets.weights[order]
         _pass(
-            features.ids, features.offsets, order, rates, targets.matrix,
-            scales, paces, weights, bias, *scratch,
+            features.ids, features.offsets, order, rates,
+            targets.matrix, scales, paces, weights, loadings, bias, np.empty(classes), *sums,
         )  # fmt: skip
-        yield
+        progress.advance()
+    return multiply(weights, panels_of(loadings))[:, :classes] if factors else weights, bias
 
 
 @kernel
@@ -64,27 +72,44 @@ def _pass(
     scales: Array,
     paces: Array,
     weights: Array,
+    loadings: Array,
     bias: Array,
     odds: Array,
     sums: Array,
+    steps: Array,
 ) -> None:
+    typical = 0.0  # squared length of a class's loadings
     for turn, row in enumerate(order):
         present, truth, top = features[offsets[row] : offsets[row + 1]], wanted[row], -np.inf
         sums[:] = 0
         for feature in present:
-            own = weights[feature]
-            for label in range(len(sums)):
-                sums[label] += own[label]
-        for label in range(len(sums)):
-            odds[label] = sums[label] * scales[row] + bias[label]
+            _add(np.float32(scales[row]), weights[feature], sums)
+        for label in range(len(odds)):
+            odds[label] = bias[label] + (
+                dot(loadings[label], sums) if loadings.size else sums[label]
+            )
             top = max(top, odds[label])
-        for label in range(len(sums)):
+        for label in range(len(odds)):
             odds[label] = exp(max(odds[label] - top, -40))  # less would make slow denormal steps
-        share = 1 / sum_of(odds)
-        for label in range(len(sums)):
-            sums[label] = rates[turn] * (truth[label] - share * odds[label])
-            bias[label] += _BIAS_PACE * sums[label]
+        share, rate = 1 / sum_of(odds), rates[turn]
+        if loadings.size:  # weights and loadings feed each other, and could run away
+            if turn % 16 == 0:
+                typical = dot(loadings.reshape(-1), loadings.reshape(-1)) / len(odds)
+            rate = min(rate, _STIFFEST / (typical + _LOADING_PACE * dot(sums, sums)))
+        for label in range(len(odds)):
+            odds[label] = rate * (truth[label] - share * odds[label])
+            bias[label] += _BIAS_PACE * odds[label]
+        for i in range(len(steps)):
+            steps[i] = 0 if loadings.size else odds[i]
+        for label in range(len(odds) if loadings.size else 0):
+            if abs(odds[label]) > _NEGLIGIBLE * rate:
+                _add(np.float32(odds[label]), loadings[label], steps)
+                _add(np.float32(_LOADING_PACE * odds[label]), sums, loadings[label])
         for feature in present:
-            own, pace = weights[feature], np.float32(paces[feature] * scales[row])
-            for label in range(len(sums)):
-                own[label] += pace * sums[label]
+            _add(np.float32(paces[feature] * scales[row]), steps, weights[feature])
+
+
+@inline
+def _add(times: np.float32, values: Array, out: Array) -> None:
+    for i in range(len(out)):
+        out[i] += times * values[i]

@@ -36,11 +36,11 @@ def sum_of(values: Array) -> float:
 
 
 @inline
-def square_sum(values: Array) -> np.float32:
-    whole, sums = len(values) - len(values) % FLOATS, splat(np.float32(0))
+def dot(a: Array, b: Array) -> np.float32:
+    whole, sums = len(a) - len(a) % FLOATS, splat(np.float32(0))
     for i in range(0, whole, FLOATS):
-        sums = multiply_add(load(values, i), load(values, i), sums)
+        sums = multiply_add(load(a, i), load(b, i), sums)
     result = total(sums)
-    for value in values[whole:]:
-        result += value * value
+    for i in range(whole, len(a)):
+        result += a[i] * b[i]
     return result

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from overtone.kernels.arithmetic import square_sum
+from overtone.kernels.arithmetic import dot
 from overtone.kernels.arrays import aligned_empty, round_up
 from overtone.kernels.jit import Array, inline, kernel
 from overtone.kernels.simd import FLOATS, as_floats, load, load_every, multiply_add, splat, store
@@ -49,7 +49,7 @@ def in_pairs(values: Array) -> tuple[Array, float]:
 def _round(values: Array, rounded: Array) -> float:
     longest = np.float32(1e-30)
     for row in range(len(values)):
-        longest = np.maximum(longest, square_sum(values[row]))  # which, unlike max, keeps a NaN
+        longest = np.maximum(longest, dot(values[row], values[row]))  # unlike max, it keeps a NaN
     steps = np.float32(32_700) / np.sqrt(longest)
     for row in range(len(values)):
         source, target = values[row], rounded[row]

@@ -48,6 +48,7 @@ class Fitted:
     pipeline: Pipeline
     history: list[Epoch]
     kept_epoch: int | None
+    decided: dict[str, object]
 
 
 @dataclass(frozen=True)
@@ -125,11 +126,12 @@ def fit_model(
         blend = calibrate(scores, valid.targets, train.targets, fit.trust)
         shortcut = find_shortcut(scores, batch.tokens.offsets, blend) if fit.shortcut else None
         pipeline.blend = replace(blend, shortcut=shortcut)
-    return Fitted(pipeline, fit.history, fit.kept_epoch)
+    return Fitted(pipeline, fit.history, fit.kept_epoch, fit.decided)
 
 
 def refit(choice: Choice, run: Run, train: Lesson, first: Fitted) -> Fitted:
-    """From the start, with all that the first fit chose: its epochs and its blend."""
+    """From the start, with all that the first fit chose: its settings, epochs and blend."""
+    choice = replace(choice, settings=choice.settings.model_copy(update=first.decided))
     fit = _fit(
         choice, run, Job(train, None, run.seed, run.threads, run.progress, epochs=first.kept_epoch)
     )

@@ -132,7 +132,7 @@ def describe(
     return Info(
         model=choice.name,
         family=choice.family,
-        settings=choice.settings.model_dump(mode="json"),
+        settings=choice.settings.model_dump(mode="json") | course.final.decided,
         seed=run.seed,
         overtone_version=overtone.__version__,
         classes=classes,
