@@ -13,7 +13,11 @@ class Settings(cnn.Settings, ngram.Settings):
     shortcut: bool = adaptive("Skip the network for long texts that the n-grams are sure of")
 
     def defaults_for(self, shape: Shape) -> dict[str, Any]:
-        return super().defaults_for(shape) | {"shortcut": shape.long_texts and not shape.multilabel}
+        defaults = super().defaults_for(shape)
+        if shape.classes > 100 and defaults["softmax"] and self.filters is None:
+            # The output layer now takes most of the time, and half the filters do as well.
+            defaults |= {"filters": 64, "dropout": min(defaults["dropout"], 0.3)}
+        return defaults | {"shortcut": shape.long_texts and not shape.multilabel}
 
 
 def fit(job: Job, settings: Settings) -> Fit:

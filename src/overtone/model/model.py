@@ -35,8 +35,9 @@ class Model:
         self._labels = np.array(info.classes, object)
         self._names = [str(label) for label in info.classes]
         stages = pipeline.scanner, pipeline.vocabulary, pipeline.predictors, pipeline.blend
-        chained = can_chain(pipeline.predictors)
-        self._single = PerThread(lambda: SingleScorer(*stages)) if chained else None
+        self._chained = can_chain(pipeline.predictors)
+        self._labeller = PerThread(lambda: SingleScorer(*stages, probabilities=False))
+        self._scorer = PerThread(lambda: SingleScorer(*stages, probabilities=True))
 
     def __repr__(self) -> str:
         return f"<overtone.Model {self.info.model}, {len(self._labels)} classes>"
@@ -55,7 +56,7 @@ class Model:
         texts = as_list(texts, "texts")
         if self.info.multilabel:
             return self.classify(texts)[0]
-        if len(texts) == 1 and self._single and (code := self._single.value.run(texts[0])) >= 0:
+        if len(texts) == 1 and self._chained and (code := self._labeller.value.run(texts[0])) >= 0:
             return [self._labels[code]]
         likeliest, blanks = self.pipeline.likeliest(texts)
         return _without(blanks, self._labels[likeliest].tolist())
@@ -110,8 +111,8 @@ class Model:
 
     def _probabilities(self, texts: Texts) -> tuple[Array, list[int]]:
         texts = as_list(texts, "texts")
-        if len(texts) == 1 and self._single and self._single.value.run(texts[0]) >= 0:
-            return self._single.value.probabilities.copy(), []
+        if len(texts) == 1 and self._chained and self._scorer.value.run(texts[0]) >= 0:
+            return self._scorer.value.probabilities.copy(), []
         probabilities, blanks = self.pipeline.probabilities(texts)
         if blanks:
             probabilities[blanks] = self.info.data.class_shares

@@ -36,7 +36,7 @@ class Blend:
 def blend_scores(
     scores: Array, out: Array, likeliest: Array, weights: Array, bias: Array, multilabel: bool
 ) -> None:
-    """If out has too few rows, its first serves as scratch."""
+    """Unless out has one row for each text, its first serves as scratch."""
     wanted = len(out) == scores.shape[1]
     for text in range(scores.shape[1]):
         row = out[text * wanted]

@@ -30,8 +30,11 @@ class Credits(NamedTuple):
 
 
 def is_sum_of_phrases(predictors: Sequence[Any]) -> bool:
-    tables = (p for p in predictors if isinstance(p, TablePredictor))
-    return can_chain(predictors) and all(len(table.dense.layers) == 1 for table in tables)
+    return can_chain(predictors) and all(
+        isinstance(p, LinearPredictor)
+        or (isinstance(p, TablePredictor) and len(p.dense.layers) == 1)
+        for p in predictors
+    )
 
 
 class Creditor:

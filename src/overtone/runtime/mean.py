@@ -1,6 +1,7 @@
 """The mean of a text's word vectors under dense layers."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -23,11 +24,15 @@ class MeanPredictor:
 
     def score(self, batch: Batch, out: Array) -> None:
         tokens = batch.tokens
-        _score(tokens.ids, tokens.offsets, out, self.values, self.scales, *self.scratch.value)
+        score_mean(tokens.ids, tokens.offsets, out, *self.arguments(len(tokens.ids)))
+
+    def arguments(self, tokens: int) -> tuple[Any, ...]:
+        """The last of score_mean's."""
+        return self.values, self.scales, *self.scratch.value
 
 
 @kernel
-def _score(
+def score_mean(
     ids: Array,
     offsets: Array,
     out: Array,

@@ -12,6 +12,7 @@ from overtone.data.cells import PADDING
 from overtone.kernels.jit import Array, Kernel, bound, inline, kernel
 from overtone.runtime.blend import Blend, blend_scores
 from overtone.runtime.linear import LinearPredictor, score_linear
+from overtone.runtime.mean import MeanPredictor, score_mean
 from overtone.runtime.predictor import Predictor
 from overtone.runtime.shortcut import find_sure, stand_in
 from overtone.runtime.table import TablePredictor, score_table
@@ -20,7 +21,7 @@ from overtone.text.scanning import scan_texts
 from overtone.text.vocabulary import Vocabulary, look_up
 
 MOST_BYTES = 16_000
-_CHAINS = ([TablePredictor, LinearPredictor], [TablePredictor], [LinearPredictor])
+_CHAINS = ([TablePredictor, LinearPredictor], [TablePredictor], [LinearPredictor], [MeanPredictor])
 
 
 def can_chain(predictors: Sequence[Predictor]) -> bool:
@@ -54,16 +55,22 @@ class OneText:
 
 
 class SingleScorer(OneText):
-    """`run` fills in `probabilities` and gives the likeliest class, or -1 for an empty text."""
+    """`run` gives the likeliest class, or -1 for an empty text. It fills in any `probabilities`."""
 
     def __init__(
-        self, scanner: Scanner, vocabulary: Vocabulary, predictors: Sequence[Any], blend: Blend
+        self,
+        scanner: Scanner,
+        vocabulary: Vocabulary,
+        predictors: Sequence[Any],
+        blend: Blend,
+        probabilities: bool,
     ) -> None:
-        self.probabilities = np.empty((1, max(len(blend.bias), 2)))
+        # blend_scores skips them unless there is just one row for each text.
+        self.probabilities = np.empty((1 if probabilities else 2, max(len(blend.bias), 2)))
         scores = np.empty((len(predictors), 1, len(blend.bias)), np.float32)
         stages = {type(predictor): predictor.arguments(MOST_BYTES) for predictor in predictors}
         parts = stages.get(TablePredictor), stages.get(LinearPredictor), blend.shortcut_arguments(1)
-        arguments = scores, self.probabilities, parts, blend.arguments()
+        arguments = scores, self.probabilities, parts, stages.get(MeanPredictor), blend.arguments()
         super().__init__(_score, scanner, vocabulary, *arguments, spans=False)
 
 
@@ -112,6 +119,7 @@ def _score(
     scores: Array,
     out: Array,
     parts: tuple[Any, ...],
+    mean: tuple[Any, ...] | None,
     blend: tuple[Any, ...],
     size: int,
 ) -> int:
@@ -119,6 +127,8 @@ def _score(
     if offsets[1] == 0:
         return -1
     score_parts(ids, offsets, scores, *parts)
+    if mean is not None:
+        score_mean(ids, offsets, scores[0], *mean)
     likeliest = offsets[:1]  # they have served
     blend_scores(scores, out, likeliest, *blend)
     return likeliest[0]
