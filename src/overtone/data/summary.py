@@ -53,7 +53,7 @@ def summarise(reading: Reading) -> Summary:
     conflicts = (
         usable.select(text, label)
         .filter(pl.col("label") != "")
-        .filter(pl.col("text").is_duplicated())
+        .filter(pl.col("text").hash().is_duplicated())  # a quick sieve; the grouping is exact
         .group_by("text", maintain_order=True)
         .agg(labels=pl.col("label").unique().sort())
         .filter(pl.col("labels").list.len() > 1)
@@ -82,5 +82,6 @@ def summarise(reading: Reading) -> Summary:
 
 
 def _counted(labels: pl.Series) -> dict[str, int]:
-    flat = labels.explode() if labels.dtype == pl.List else labels
-    return dict(Counter(flat.drop_nulls().to_list()).most_common())
+    flat = (labels.explode() if labels.dtype == pl.List else labels).drop_nulls()
+    counts = dict(zip(flat.unique(maintain_order=True), flat.unique_counts(), strict=True))
+    return dict(Counter(counts).most_common())
