@@ -9,6 +9,7 @@ from overtone.kernels.arrays import offsets_of
 from overtone.nn import device, windows
 from overtone.nn.lstm import Lstm
 from overtone.nn.networks import Convolutions, _drop
+from overtone.nn.segments import segment_top
 from overtone.runtime.architecture import ConvShape
 from overtone.text.tokens import Tokens
 
@@ -98,3 +99,14 @@ def test_dropout_zeroes_its_share_and_keeps_the_mean():
     dropped = _drop(torch.ones(401, 250), 0.3)
     assert (dropped == 0).float().mean() == pytest.approx(0.3, abs=0.01)
     assert dropped.mean() == pytest.approx(1, abs=0.01)
+
+
+def test_k_max_pooling_takes_the_earliest_of_equals_in_any_batch():
+    rng = np.random.default_rng(0)
+    lengths = np.array([3, 40, 7, 300, 12])
+    values = rng.integers(-3, 4, (lengths.sum(), 50)).astype(np.float32) / 3
+    values[::5] *= rng.random((len(values[::5]), 50)) * 2
+    runs = np.split(values, lengths.cumsum()[:-1])
+    best = (np.sort(np.argsort(-run, axis=0, kind="stable")[:3], axis=0) for run in runs)
+    expected = [np.take_along_axis(run, at, 0).ravel() for run, at in zip(runs, best, strict=True)]
+    assert np.array_equal(segment_top(torch.from_numpy(values), offsets_of(lengths), 3), expected)

@@ -42,11 +42,18 @@ def segment_mean(values: Tensor, offsets: Array, rows: Array | None = None) -> T
 
 
 def segment_top(values: Tensor, offsets: Array, k: int) -> Tensor:
-    """Each feature's k highest values in their original order: (runs, k * features)."""
+    """Each feature's k highest values in their original order; of equals, the earliest.
+
+    Gives (runs, k * features).
+    """
     lengths = np.diff(offsets)
     steps = np.arange(max(k, lengths.max()))
     rows = np.where(steps < lengths[:, None], offsets[:-1, None] + steps, len(values))
-    ranked = functional.pad(values.detach(), (0, 0, 0, 1), value=-torch.inf)[indices(rows, values)]
+    # Integers that order as the values do, and then by place: topk picks among equals at will.
+    bits = values.detach().view(torch.int32)
+    ranks = torch.where(bits < 0, -(bits & 0x7FFFFFFF), bits).long() << 31
+    ranks -= indices(np.arange(len(values)), values)[:, None]
+    ranked = functional.pad(ranks, (0, 0, 0, 1), value=-(2**62))[indices(rows, values)]
     places = ranked.transpose(1, 2).contiguous().topk(k, dim=2, sorted=False).indices
     winners = indices(rows, values).gather(1, places.flatten(1)).view_as(places).sort(dim=2).values
     return (
