@@ -1,14 +1,15 @@
 """What every family and recipe must do."""
 
 import functools
+import gc
+import weakref
 
 import numpy as np
 import pytest
 from fastapi.testclient import TestClient
 
 import overtone
-from overtone.serving.app import create_app
-from overtone.serving.reloading import Served
+from overtone.serving.app import Served, create_app, warmed
 from overtone.training.recipes import choose, summaries
 from tests.samples import reviews
 
@@ -89,7 +90,7 @@ def test_explanations_point_into_the_text(name):
 
 
 def test_it_is_served(name):
-    client, texts = TestClient(create_app(Served(lambda: trained(name)))), TEST[0][:5] + ODD[:9]
+    client, texts = TestClient(create_app(Served(trained(name)))), TEST[0][:5] + ODD[:9]
     assert client.post("/predict", json={"texts": texts}).json()["predictions"] == trained(
         name
     ).answers(texts)
@@ -104,3 +105,16 @@ def test_odd_texts_get_an_answer_and_blank_ones_no_label(name):
     labels, probabilities = trained(name).classify(ODD)
     assert [label is None for label in labels] == [not text for text in ODD]
     np.testing.assert_allclose(probabilities.sum(axis=1), 1)
+
+
+def test_a_dropped_model_is_freed_without_the_collector(name, tmp_path):
+    trained(name).save(tmp_path / "m.ovt")
+    model = warmed(overtone.load(tmp_path / "m.ovt"))
+    model.explain(model.predict(["so great"])[0])
+    parts = [weakref.ref(part) for part in (model.pipeline, *model.pipeline.predictors)]
+    gc.disable()
+    try:
+        del model
+        assert not any(part() for part in parts)
+    finally:
+        gc.enable()

@@ -10,8 +10,7 @@ from pathlib import Path
 import pytest
 from fastapi.testclient import TestClient
 
-from overtone.serving.app import create_app
-from overtone.serving.reloading import Served
+from overtone.serving.app import Served, create_app
 from tests.samples import reviews
 
 TEXTS = [*reviews(50, seed=4)[0], "", "好 \0 😡\n<br>"]
@@ -89,7 +88,7 @@ def test_large_requests_hold_up_neither_health_nor_small_ones(model, monkeypatch
         return answers(texts)
 
     monkeypatch.setattr(model, "answers", stalling)
-    with TestClient(create_app(Served(lambda: model))) as client, ThreadPoolExecutor(8) as pool:
+    with TestClient(create_app(Served(model))) as client, ThreadPoolExecutor(8) as pool:
         large = [pool.submit(client.post, "/predict", json={"texts": TEXTS * 20}) for _ in range(8)]
         assert begun.wait(30)
         assert client.get("/health").status_code == 200

@@ -1,5 +1,6 @@
 """Making explanations: exactly where the score is a sum over phrases, else by occlusion."""
 
+import functools
 import itertools
 import unicodedata
 from typing import Any
@@ -34,7 +35,8 @@ class Explainer:
         self.mixes = np.ascontiguousarray(mixes, np.float32)
         exact = is_sum_of_phrases(pipeline.predictors)
         self.creditor = Creditor(pipeline.predictors, pipeline.blend, self.mixes) if exact else None
-        self._one = PerThread(self._ready_for_one)
+        # A bound method would make a cycle, and keep a dropped model in memory.
+        self._one = PerThread(functools.partial(_ready_for_one, pipeline, self.creditor))
 
     def explain_one(self, text: str) -> Explanation:
         if self.creditor:
@@ -94,12 +96,6 @@ class Explainer:
         spans = scan.spans.copy()  # which lets go of the scan's room
         return Explained(texts, self.classes, True, tokens.offsets, spans, scan.origins, credits)
 
-    def _ready_for_one(self) -> tuple[OneText, Credits]:
-        assert self.creditor
-        credits = self.creditor.room(1, MOST_BYTES)
-        stages = self.pipeline.scanner, self.pipeline.vocabulary, self.creditor.arguments(credits)
-        return OneText(share_out_one, *stages, spans=True), credits
-
     def _occlude(self, texts: list[str]) -> Explained:
         scan, logits = self.pipeline.scanner.scan(texts, spans=True), self._logits(texts)
         chosen = (logits[:, 0] > 0).astype(int) if logits.shape[1] == 1 else logits.argmax(axis=1)
@@ -124,6 +120,13 @@ class Explainer:
             variants = (data[:start] + b" " + data[stop:] for start, stop in spans[some])
             logits[some] = self._logits([v.decode(errors="surrogatepass") for v in variants])
         return logits
+
+
+def _ready_for_one(pipeline: Pipeline, creditor: Creditor | None) -> tuple[OneText, Credits]:
+    assert creditor
+    credits = creditor.room(1, MOST_BYTES)
+    stages = pipeline.scanner, pipeline.vocabulary, creditor.arguments(credits)
+    return OneText(share_out_one, *stages, spans=True), credits
 
 
 def _pieces(spans: Array) -> Array:

@@ -4,6 +4,7 @@ import asyncio
 import codecs
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,7 +20,6 @@ from overtone.model.info import Info
 from overtone.model.model import Model
 from overtone.serving import schema
 from overtone.serving.gate import Gate, Meters
-from overtone.serving.reloading import Served
 
 Asked = TypeVar("Asked", bound=schema.PredictRequest)
 _SMALL_BODY = 20_000
@@ -35,6 +35,19 @@ class _Direct(APIRoute):
 
     def get_route_handler(self) -> Callable[[Request], Any]:
         return self.endpoint
+
+
+@dataclass
+class Served:
+    model: Model  # it may be replaced at any time, so a request reads it once
+
+
+def warmed(model: Model) -> Model:
+    """With the kernels of every route compiled."""
+    model.predict_proba(["Warm up"])  # one text takes another way than several
+    model.answers(["Warm", "up"])
+    model.explain_all(["Warm up"])[0].top(20)
+    return model
 
 
 def create_app(served: Served, token: str | None = None, local_only: bool = False) -> FastAPI:

@@ -4,67 +4,69 @@ Each process swaps its model and lives on. Uvicorn would restart the workers, an
 retires drops the connections it has accepted but not yet read.
 """
 
-import asyncio
-import contextlib
 import multiprocessing
 import os
+import queue
 import signal
-from collections.abc import AsyncIterator, Callable
-from concurrent.futures import ThreadPoolExecutor
+import threading
+from collections.abc import Callable
 
+from uvicorn import Config
 from uvicorn.supervisors import Multiprocess
 
 from overtone.model.model import Model
 from overtone.progress import log
+from overtone.serving.app import Served, warmed
 
 _LONGEST_START = 300  # seconds
 
 
-class Served:
-    """The model in service. A request reads `model` once, so one model answers all of it."""
+def reloaded_on_sighup(load: Callable[[], Model]) -> Served:
+    asked = queue.SimpleQueue[bool]()  # the one kind that a signal handler may use
+    watched = _runs_in_a_terminal()
 
-    def __init__(self, load: Callable[[], Model]) -> None:
-        self._load = load
-        self.model = self._warm_model()
-
-    def _warm_model(self) -> Model:
-        model = self._load()
-        model.answers(["Warm up"])  # one text takes another way than several
-        model.answers(["Warm", "up"])
-        model.explain_all(["Warm up"])[0].top(20)
-        return model
-
-    def reload(self) -> None:
-        try:
-            self.model = self._warm_model()
-        except Exception as error:
-            log.warning(f"The old model stays in service. {error}")
+    def on_sighup(*_: object) -> None:
+        if watched and not os.isatty(2):  # a closing terminal sends SIGHUP too
+            signal.raise_signal(signal.SIGTERM)
         else:
-            log.warning(f"Process {os.getpid()} serves the new model.")
+            asked.put(True)
 
-    @contextlib.asynccontextmanager
-    async def reloading_on_sighup(self, _app: object) -> AsyncIterator[None]:
-        loader = ThreadPoolExecutor(1)  # one at a time, so that the last file wins
-        watched = _runs_in_a_terminal()
+    def swap() -> None:
+        served.model = warmed(load())
 
-        def on_sighup() -> None:
-            if watched and not os.isatty(2):  # a closing terminal sends SIGHUP too
-                signal.raise_signal(signal.SIGTERM)
-            else:
-                loader.submit(self.reload)
+    def keep_reloading() -> None:
+        while asked.get():
+            if _succeeds(swap):
+                log.warning(f"Process {os.getpid()} serves the new model.")
 
-        if hasattr(signal, "SIGHUP"):
-            asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, on_sighup)
-        yield
-        loader.shutdown(wait=False, cancel_futures=True)
+    if hasattr(signal, "SIGHUP"):
+        signal.signal(signal.SIGHUP, on_sighup)
+    served = Served(warmed(load()))
+    threading.Thread(target=keep_reloading, daemon=True).start()
+    return served
 
 
 class Supervisor(Multiprocess):
+    """Its workers read a copy of the model, so that one which restarts finds the last good one."""
+
+    def __init__(self, config: Config, copy_model: Callable[[], None]) -> None:
+        self.copy_model = copy_model
+        super().__init__(config, sockets=[config.bind_socket()])
+
     def handle_hup(self) -> None:
-        for worker in self.processes:
+        for worker in self.processes if _succeeds(self.copy_model) else ():
             # The signal would kill one that is still starting.
             if worker.wait_until_ready(_LONGEST_START) and worker.pid:
                 os.kill(worker.pid, signal.SIGHUP)
+
+
+def _succeeds(change: Callable[[], None]) -> bool:
+    try:
+        change()
+    except Exception as error:
+        log.warning(f"The old model stays in service. {error}")
+        return False
+    return True
 
 
 def _runs_in_a_terminal() -> bool:

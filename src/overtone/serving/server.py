@@ -1,9 +1,11 @@
 """Running the service under Uvicorn."""
 
 import contextlib
+import functools
 import os
 import socket
 import tempfile
+from collections.abc import Callable
 
 from pydantic import BaseModel
 
@@ -40,6 +42,7 @@ def serve(
         if workers > 1:  # prometheus_client reads this when it is imported
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="overtone-"))
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+        from overtone.serving.app import warmed
         from overtone.serving.gate import is_loopback
         from overtone.serving.reloading import Supervisor
 
@@ -53,29 +56,33 @@ def serve(
             )
         port = _free_port(host, port)
         threads = thread_count(threads) if threads else max(1, thread_count(None) // workers)
-        handover = _Handover(model=model, threads=threads, local_only=not (token or no_auth))
+        source = model if workers == 1 else os.path.join(folder, "model.ovt")
+        handover = _Handover(model=source, threads=threads, local_only=not (token or no_auth))
         os.environ[_HANDOVER] = handover.model_dump_json()
-        # A bad model is refused here, with one message, and not by every worker in a loop.
-        app = make_app()
-        log.warning(f"Serving {model} at http://{f'[{host}]' if ':' in host else host}:{port}")
         options = {"host": host, "port": port, "factory": True} | _UVICORN
+
+        def copy_model() -> None:
+            warmed(overtone.load(model, threads)).save(source)
+
+        # A bad model is refused here, with one message, and not by every worker in a loop.
         if workers == 1:
-            uvicorn.run(lambda ready=app: ready, **options)
+            app = make_app()
+            run: Callable[[], None] = functools.partial(uvicorn.run, lambda: app, **options)
         else:
-            del app
+            copy_model()
             config = uvicorn.Config(f"{__name__}:make_app", workers=workers, **options)
-            Supervisor(config, sockets=[config.bind_socket()]).run()
+            run = Supervisor(config, copy_model).run
+        log.warning(f"Serving {model} at http://{f'[{host}]' if ':' in host else host}:{port}")
+        run()
 
 
 def make_app() -> object:
     from overtone.serving.app import create_app
-    from overtone.serving.reloading import Served
+    from overtone.serving.reloading import reloaded_on_sighup
 
     handover = _Handover.model_validate_json(os.environ[_HANDOVER])
-    served = Served(lambda: overtone.load(handover.model, handover.threads))
-    app = create_app(served, os.environ.get(TOKEN), handover.local_only)
-    app.router.lifespan_context = served.reloading_on_sighup
-    return app
+    served = reloaded_on_sighup(lambda: overtone.load(handover.model, handover.threads))
+    return create_app(served, os.environ.get(TOKEN), handover.local_only)
 
 
 def _free_port(host: str, port: int) -> int:
