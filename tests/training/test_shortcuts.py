@@ -35,6 +35,7 @@ def test_it_is_taken_by_long_texts_with_a_lead_and_no_others(case, monkeypatch):
 
     by_class = np.sort(np.pad(expected[1], ((0, 0), (int(pipeline.outputs == 1), 0))))
     sure = (by_class[:, -1] - by_class[:, -2] > shortcut.lead) & (batch.tokens.lengths >= 60)
+    assert model.info.settings["shortcut"]
     assert 20 < sure.sum() < 200
     expected[0, sure] = shortcut.slope * expected[1, sure] + shortcut.intercepts
     np.testing.assert_allclose(scores, expected, atol=1e-5)
@@ -53,10 +54,11 @@ def test_every_way_of_asking_gives_one_answer(case, tmp_path):
         assert (found.score, total) == pytest.approx((odds, odds), abs=1e-3)
 
 
-def test_it_can_be_turned_off():
+@pytest.mark.parametrize("change", [{"shortcut": False}, {"dense": 4}, {"max_length": 59}], ids=str)
+def test_a_model_without_one_says_so(change):
     data, valid = long_reviews(400), long_reviews(900, seed=1)
-    model = overtone.train(*data, valid=valid, shortcut=False, **SMALL)
-    assert model.pipeline.blend.shortcut is None
+    model = overtone.train(*data, valid=valid, **SMALL, **change)
+    assert (model.pipeline.blend.shortcut, model.info.settings["shortcut"]) == (None, False)
 
 
 def parts(rows, seed, own=0.5):

@@ -80,10 +80,9 @@ def test_hundreds_of_classes():
     rng = np.random.default_rng(0)
     labels = np.arange(3000) % 300
     texts = [f"about topic{label} w{rng.integers(40)} w{rng.integers(40)}" for label in labels]
-    assert (
-        overtone.train(texts, labels, vectors="random", dim=32).info.held_out.metrics.accuracy
-        > 0.95
-    )
+    info = overtone.train(texts, labels, vectors="random", dim=32).info
+    assert info.held_out.metrics.accuracy > 0.95
+    assert (info.settings["filters"], info.settings["dropout"]) == (64, 0.3)
 
 
 @pytest.mark.parametrize("vectors", ["random", "pretrained"])

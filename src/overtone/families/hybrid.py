@@ -14,7 +14,7 @@ class Settings(cnn.Settings, ngram.Settings):
 
     def defaults_for(self, shape: Shape) -> dict[str, Any]:
         defaults = super().defaults_for(shape)
-        if shape.classes > 100 and defaults["softmax"] and self.filters is None:
+        if shape.classes > 100 and defaults["softmax"]:
             # The output layer now takes most of the time, and half the filters do as well.
             defaults |= {"filters": 64, "dropout": min(defaults["dropout"], 0.3)}
         return defaults | {"shortcut": shape.long_texts and not shape.multilabel}
@@ -26,7 +26,7 @@ def fit(job: Job, settings: Settings) -> Fit:
     trust = [0.35, 1.0] if job.train.shape.long_texts else [0.6, 0.45]
     vocabulary = max(network.vocabulary, linear.vocabulary, key=len)  # a transformer needs none
     parts = network.parts + linear.parts
-    shortcut = settings.shortcut and parts[0].kind == "table" and not job.train.targets.multilabel
-    return Fit(
-        vocabulary, parts, trust, network.history, network.kept_epoch, shortcut, linear.decided
-    )
+    # Occlusion, which explains hidden layers, would credit a piece with a change of path.
+    suited = parts[0].kind == "table" and not settings.dense and not job.train.targets.multilabel
+    decided = linear.decided | {"shortcut": settings.shortcut and suited}
+    return Fit(vocabulary, parts, trust, network.history, network.kept_epoch, decided)

@@ -81,5 +81,4 @@ class Fit:
     trust: list[float]  # each part's expected weight in the blend, before validation rows speak
     history: list[Epoch] = field(default_factory=list)
     kept_epoch: int | None = None
-    shortcut: bool = False  # whether to look for one, on the validation rows
     decided: dict[str, object] = field(default_factory=dict)  # settings that it chose itself

@@ -121,12 +121,14 @@ def fit_model(
         choice, run, Job(train, valid or None, run.seed, run.threads, run.progress, watched=watched)
     )
     pipeline = _pipeline(train, fit, uncalibrated(train.targets, fit.trust), run)
+    wanted = fit.decided.get("shortcut")
     if valid:
         scores = pipeline.scores(batch := valid.batch(fit.vocabulary))
         blend = calibrate(scores, valid.targets, train.targets, fit.trust)
-        shortcut = find_shortcut(scores, batch.tokens.offsets, blend) if fit.shortcut else None
+        shortcut = find_shortcut(scores, batch.tokens.offsets, blend) if wanted else None
         pipeline.blend = replace(blend, shortcut=shortcut)
-    return Fitted(pipeline, fit.history, fit.kept_epoch, fit.decided)
+    found = {"shortcut": pipeline.blend.shortcut is not None} if wanted else {}
+    return Fitted(pipeline, fit.history, fit.kept_epoch, fit.decided | found)
 
 
 def refit(choice: Choice, run: Run, train: Lesson, first: Fitted) -> Fitted:
