@@ -15,6 +15,7 @@ from pathlib import Path
 import polars as pl
 
 from overtone.errors import DataError
+from overtone.kernels.jit import Array
 
 BLOCK = 8 << 20
 MAX_UNPACKED = 50 * 10**9
@@ -44,13 +45,13 @@ class Source:
             self.gzipped = file.read(2) == b"\x1f\x8b"
         self.head = next(self.blocks(), b"")
 
-    def blocks(self) -> Iterator[bytes]:
-        """The bytes, cut after line ends where there are any."""
+    def blocks(self, by_lines: bool = True) -> Iterator[bytes]:
+        """The bytes. by_lines: cut after line ends where there are any, which costs a copy."""
         with self.path.open("rb") as file:
             stream = gzip.GzipFile(fileobj=file) if self.gzipped else file
             try:
-                # Unlike +, join lets other threads run while it copies.
-                while block := b"".join([stream.read(BLOCK), stream.readline(BLOCK)]):
+                while block := stream.read(BLOCK):
+                    block = b"".join([block, stream.readline(BLOCK)]) if by_lines else block
                     allowed = min(max(MAX_GZIP_RATIO * file.tell(), 200 * 10**6), MAX_UNPACKED)
                     if self.gzipped and stream.tell() > allowed:
                         raise DataError(
@@ -73,16 +74,18 @@ class Source:
         return self._encoding
 
     def utf8(self) -> Iterator[bytes]:
-        """The file as UTF-8. If it is that already, the caller must pass it to check_utf8."""
+        """The file as UTF-8, cut anywhere. The caller must pass it to check_utf8."""
         if codecs.lookup(self.encoding).name == "utf-8" and not self.head.startswith(
             codecs.BOM_UTF8
         ):
-            return self.blocks()
+            return self.blocks(by_lines=False)
         return (text.encode() for text in self.text())
 
-    def check_utf8(self, data: bytes) -> None:
+    def check_utf8(self, data: Array) -> None:
         try:
-            pl.Series([data]).cast(pl.String)  # several times as fast as decoding
+            pl.Series(data).implode().cast(pl.Binary).cast(
+                pl.String
+            )  # several times as fast as decoding
         except pl.exceptions.ComputeError:
             deque(self.text(), maxlen=0)  # decoding names the place of the bad byte
             raise

@@ -16,7 +16,7 @@ from overtone.text.characters import tables
 from overtone.text.tokens import Tokens
 
 SCANNER_VERSION = 1
-_CHUNK_CHARACTERS = 250_000  # a chunk's text, keys and ids then stay in a core's own cache
+_CHUNK_CHARACTERS = 500_000  # with more, text, keys and ids leave the cache; with fewer, calls cost
 _NO_SPANS = np.empty((0, 2), np.int64)
 _PADDING = bytes(PADDING)
 
@@ -113,5 +113,5 @@ def chunks(texts: Sequence[str | None], threads: int, numbers: int = 0) -> list[
         16 + 2 * numbers + sum(len(t) for t in sample if isinstance(t, str)) // max(len(sample), 1)
     )
     most = _CHUNK_CHARACTERS // typical
-    rows = max(1, most // 4, min(most, -(-len(texts) // threads)))
+    rows = max(1, most // 8, min(most, -(-len(texts) // threads)))
     return [slice(start, min(start + rows, len(texts))) for start in range(0, len(texts), rows)]

@@ -9,8 +9,16 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from overtone.data.cells import Cells
-from overtone.data.formats.fields import COUNT, DOUBTFUL, NO_DELIMITER, START, Fields, split_fields
+from overtone.data.cells import PADDING, Cells
+from overtone.data.formats.fields import (
+    COUNT,
+    DOUBTFUL,
+    NO_DELIMITER,
+    START,
+    Fields,
+    padded,
+    split_fields,
+)
 from overtone.data.header import SAMPLE_ROWS, FindLayout, Layout, column_kind, fits_kind
 from overtone.data.source import Source
 from overtone.data.table import Table, unique_names
@@ -115,9 +123,9 @@ def _find_dialect(start: str, delimiter: str | None) -> _Dialect:
 
 
 def _look(start: str, dialect: _Dialect, layout_of: FindLayout) -> tuple[list[list[str]], Layout]:
-    fields = dialect.split(start[:_SAMPLE].encode(), 0, len(start) <= _SAMPLE, [])
+    fields = dialect.split(padded(start[:_SAMPLE].encode()), 0, len(start) <= _SAMPLE, [])
     if len(fields.rows) < 10:  # texts this long need all that there is
-        fields = dialect.split(start.encode(), 0, True, [])
+        fields = dialect.split(padded(start.encode()), 0, True, [])
     rows = [fields.cells(row) for row in range(min(len(fields.rows), SAMPLE_ROWS))]
     return rows, layout_of(rows)
 
@@ -142,10 +150,10 @@ def _blocks(source: Source, dialect: _Dialect, width: int) -> Iterator[tuple[Fie
     """Each block's rows, and how many bytes of UTF-8 came before it."""
     pending, position, warned = b"", 0, False
     for fresh in itertools.chain(source.utf8(), [None]):
-        block, last = pending + (fresh or b""), fresh is None
+        block, last = padded(pending, fresh or b""), fresh is None
         stray: list[int] = []
         fields = dialect.split(block, width, last, stray)
-        source.check_utf8(block[: fields.used])
+        source.check_utf8(np.frombuffer(block, np.uint8, fields.used))
         while found := _stray_quotes(fields, block, dialect.delimiter, width):
             stray += found
             fields = dialect.split(block, width, last, stray)
@@ -164,7 +172,7 @@ def _blocks(source: Source, dialect: _Dialect, width: int) -> Iterator[tuple[Fie
                     f"makes one text of {lines} lines. If they are rows, remove it."
                 )
         yield fields, position
-        pending, position = block[fields.used :], position + fields.used
+        pending, position = block[fields.used : -PADDING], position + fields.used
 
 
 def _stray_quotes(fields: Fields, block: bytes, delimiter: str, width: int) -> list[int]:

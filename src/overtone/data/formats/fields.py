@@ -43,6 +43,10 @@ class Fields:
         return Cells(self.data, starts.copy(), sizes * present)
 
 
+def padded(*pieces: bytes) -> bytes:
+    return b"".join([*pieces, bytes(PADDING)])  # unlike +, join lets other threads run
+
+
 def split_fields(
     block: bytes,
     delimiter: int,
@@ -51,16 +55,16 @@ def split_fields(
     last: bool,
     stray: Sequence[int] = (),
 ) -> Fields:
-    """Split the whole rows at the start of a block.
+    """Split the whole rows at the start of a block that `padded` made.
 
     width: the fields in a row, or 0 if unknown. stray: where quotes are that open no field.
     """
-    data = np.frombuffer(b"".join([block, bytes(PADDING)]), np.uint8)
-    breaks = _count_breaks(data, len(block), delimiter) + 2
+    data, end = np.frombuffer(block, np.uint8), len(block) - PADDING
+    breaks = _count_breaks(data, end, delimiter) + 2
     out = np.empty(len(data), np.uint8)
     spans, rows = np.empty((breaks, 2), np.int64), np.empty((breaks, 4), np.int64)
     rules = (delimiter, _BACKSLASH if backslashes else _QUOTE, width)
-    count, used = _split(data, len(block), last, rules, np.array(stray, np.int64), out, spans, rows)
+    count, used = _split(data, end, last, rules, np.array(stray, np.int64), out, spans, rows)
     return Fields(out, spans, rows[:count], used)
 
 
