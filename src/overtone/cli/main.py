@@ -4,7 +4,6 @@ import atexit
 import gc
 import logging
 import os
-import signal
 import sys
 from typing import Annotated
 
@@ -25,6 +24,7 @@ from overtone.cli import (
     train,
     tune,
 )
+from overtone.cli.stopping import stopping_on_signals
 from overtone.cli.terminal import Notices, notice
 from overtone.errors import OvertoneError, how_to_get
 from overtone.progress import log
@@ -74,10 +74,10 @@ def main() -> None:
     log.handlers = [Notices()]
     log.setLevel(logging.INFO)
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that half-written files go
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        app()
+        with stopping_on_signals():
+            app()
     except OvertoneError as error:
         notice(str(error))
         sys.exit(2)
