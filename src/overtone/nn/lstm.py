@@ -38,24 +38,34 @@ class Lstm(nn.Module):
         """The weights will not change again, so lay them out for the kernels only once."""
         self.panels = {}
 
+    def absorb(self, vectors: Array) -> Array:
+        """Freeze, and give each word's inputs to the gates: `forward` now takes those."""
+        inward, recurrent, bias = (weight.detach().numpy() for weight in self._flat_weights())
+        self.panels = {d: [np.empty(0), panels_of(weight)] for d, weight in enumerate(recurrent)}
+        products = multiply(vectors, panels_of(inward.reshape(-1, vectors.shape[1])))
+        products += bias.ravel()
+        return products
+
     def forward(self, vectors: Tensor, tokens: Tokens) -> Tensor:
         """(tokens, directions * units): the state after each token, in each direction."""
         if not len(tokens.ids):
             return vectors.new_zeros(0, self.directions * self.units)
         if not has_kernels(vectors):
             return self._padded(vectors, tokens)
+        flat, panels = self._flat_weights(), {} if self.panels is None else self.panels
+        states = _Recurrence.apply(
+            vectors.contiguous(), *flat, tokens, panels, self.threads, torch.is_grad_enabled()
+        )
+        return (states[:, :, : self.units] if self.units % FLOATS else states).flatten(1)
+
+    def _flat_weights(self) -> list[Tensor]:
         weights: list[Tensor] = [self.input, self.recurrent, self.bias]
         if extra := -self.units % FLOATS:  # units with zero weights stay at zero
             pads = (0, 0, 0, extra), (0, extra, 0, extra), (0, extra)
             weights = [
                 functional.pad(weight, pad) for weight, pad in zip(weights, pads, strict=True)
             ]
-        flat = (weight.flatten(1, 2) for weight in weights)
-        panels = {} if self.panels is None else self.panels
-        states = _Recurrence.apply(
-            vectors.contiguous(), *flat, tokens, panels, self.threads, torch.is_grad_enabled()
-        )
-        return states[:, :, : self.units].flatten(1) if extra else states.flatten(1)
+        return [weight.flatten(1, 2) for weight in weights]
 
     def _padded(self, vectors: Tensor, tokens: Tokens) -> Tensor:
         """Through PyTorch's LSTM. Padding comes last in both directions, so it changes nothing."""
@@ -128,13 +138,16 @@ class _Recurrence(torch.autograd.Function):
             if run.direction not in panels:
                 panels[run.direction] = [panels_of(w[run.direction]) for w in (inwards, recurrents)]
             of_words, of_state = panels[run.direction]
-            inputs = multiply(words, of_words)
-            inputs += biases[run.direction]
+            ids = tokens.ids[run.positions].astype(np.uint32)
+            if of_words.size:
+                inputs = multiply(words, of_words)
+                inputs += biases[run.direction]
+            else:  # they were absorbed: a word has a row for each direction
+                inputs, ids = words.reshape(-1, 4 * units), ids * directions + run.direction
             rows = len(run.positions) if keep else run.sizes[0]
             gates = aligned_empty((rows + ROWS_AT_ONCE, 4 * units), np.float32)
             cells = aligned_empty((rows, units), np.float32)
             hidden = aligned_empty((len(run.positions), units), np.float32)
-            ids = tokens.ids[run.positions].astype(np.uint32)
             kernels.forward(inputs, ids, run.sizes, of_state, keep, gates, cells, hidden)
             states[run.positions, run.direction] = hidden
             run.saved = (ids, gates[:rows], cells, hidden) if keep else ()

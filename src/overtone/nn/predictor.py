@@ -46,15 +46,6 @@ def network_part(network: Network, shape: Architecture, threads: int) -> Part:
 class NetworkPredictor:
     def __init__(self, part: Part, frame: Frame) -> None:
         shape = Architecture.model_validate(part.config)
-        words: torch.nn.Module
-        if "embeddings" in part.tensors:
-            values, scales = stored_embeddings(part, frame, shape.dim)
-            words = Words(values * scales[:, None], tuned=0)
-        else:
-            words = Contextual(Encoder.from_part(part), shape.pooled, frame.threads)
-            if frame.cached:
-                words.open_cache()
-            require(words.encoder.dim == shape.dim, "the encoder does not fit the network")
         with torch.device("meta"):  # shapes alone, so that a bad file can ask for no memory
             self.network = Network(torch.nn.Identity(), shape, frame.outputs, 0, threads=1)
         state = {
@@ -62,11 +53,25 @@ class NetworkPredictor:
             for name, expected in self.network.state_dict().items()
         }
         self.network.load_state_dict(state, assign=True)
-        self.network.words = words
-        self.network.eval()
         for layer in self.network.modules():
             if isinstance(layer, Lstm):
                 layer.freeze()
+        self.network.words = self._words(part, frame, shape)
+        self.network.eval()
+
+    def _words(self, part: Part, frame: Frame, shape: Architecture) -> torch.nn.Module:
+        if "embeddings" not in part.tensors:
+            words = Contextual(Encoder.from_part(part), shape.pooled, frame.threads)
+            if frame.cached:
+                words.open_cache()
+            require(words.encoder.dim == shape.dim, "the encoder does not fit the network")
+            return words
+        values, scales = stored_embeddings(part, frame, shape.dim)
+        vectors, lstm = values * scales[:, None], self.network.lstm
+        # Only the LSTM reads them, and its inputs take at most twice the memory.
+        if lstm and not shape.conv and 4 * lstm.size <= 2 * shape.dim:
+            vectors = cast(Lstm, lstm.layers[0]).absorb(vectors)
+        return Words(vectors, tuned=0)
 
     def score(self, batch: Batch, out: Array) -> None:
         with torch.inference_mode(), torch_threads(1):  # the pipeline shares out the batches
