@@ -61,7 +61,7 @@ def _reaching_disk(path: Path) -> Iterator[None]:
     finished = threading.Event()
 
     def keep_syncing() -> None:
-        while not finished.wait(1):
+        while not finished.wait(0.25):
             os.fsync(file.fileno())
             if hasattr(os, "posix_fadvise"):  # nor need it fill the memory
                 os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)

@@ -75,7 +75,7 @@ class Source:
 
     def utf8(self) -> Iterator[bytes]:
         """The file as UTF-8, cut anywhere. The caller must pass it to check_utf8."""
-        if codecs.lookup(self.encoding).name == "utf-8" and not self.head.startswith(
+        if codecs.lookup(self.encoding).name in ("utf-8", "ascii") and not self.head.startswith(
             codecs.BOM_UTF8
         ):
             return self.blocks(by_lines=False)
