@@ -64,8 +64,9 @@ def test_the_lstm(units, directions, threads):
     assert_same_with_gradients(layer(vectors, TOKENS), expected, [vectors, *layer.parameters()])
     with torch.no_grad():
         torch.testing.assert_close(layer(vectors, TOKENS), expected)
-        absorbed = torch.from_numpy(layer.absorb(vectors.detach().numpy()))
-        torch.testing.assert_close(layer(absorbed, TOKENS), expected)
+        if device.has_kernels(vectors):
+            absorbed = torch.from_numpy(layer.absorb(vectors.detach().numpy()))
+            torch.testing.assert_close(layer(absorbed, TOKENS), expected)
 
 
 @pytest.mark.parametrize("pooling", ["max", "k-max", "average", "local"])

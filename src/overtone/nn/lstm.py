@@ -39,7 +39,7 @@ class Lstm(nn.Module):
         self.panels = {}
 
     def absorb(self, vectors: Array) -> Array:
-        """Freeze, and give each word's inputs to the gates: `forward` now takes those."""
+        """Freeze, and give each word's inputs to the gates: the kernels now take those."""
         inward, recurrent, bias = (weight.detach().numpy() for weight in self._flat_weights())
         self.panels = {d: [np.empty(0), panels_of(weight)] for d, weight in enumerate(recurrent)}
         products = multiply(vectors, panels_of(inward.reshape(-1, vectors.shape[1])))

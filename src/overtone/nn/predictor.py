@@ -7,7 +7,7 @@ import torch
 
 from overtone.kernels.jit import Array
 from overtone.nn.contextual import Contextual
-from overtone.nn.device import torch_threads
+from overtone.nn.device import has_kernels, torch_threads
 from overtone.nn.encoder import Encoder
 from overtone.nn.lstm import Lstm
 from overtone.nn.networks import Network
@@ -69,7 +69,8 @@ class NetworkPredictor:
         values, scales = stored_embeddings(part, frame, shape.dim)
         vectors, lstm = values * scales[:, None], self.network.lstm
         # Only the LSTM reads them, and its inputs take at most twice the memory.
-        if lstm and not shape.conv and 4 * lstm.size <= 2 * shape.dim:
+        worthwhile = lstm and not shape.conv and 4 * lstm.size <= 2 * shape.dim
+        if lstm and worthwhile and has_kernels(self.network.output_weight):
             vectors = cast(Lstm, lstm.layers[0]).absorb(vectors)
         return Words(vectors, tuned=0)
 
