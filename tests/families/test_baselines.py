@@ -11,6 +11,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import overtone
 from overtone.families.tree_growing import Grower
+from overtone.runtime import trees
 from overtone.runtime.predictor import Batch
 from tests.samples import reviews
 
@@ -50,6 +51,13 @@ def test_the_trees_vote_as_a_plain_walk_does():
                 node = found[1 + (words[found[0]] in text.split())]
             votes[row, found[0]] += 1
     assert 100 * np.exp(scores) - 1 == pytest.approx(votes, abs=1e-3)
+
+
+def test_the_votes_are_the_same_in_several_passes(monkeypatch):
+    model, texts = fit("forest")[0], (TEXTS * 700)[:700]
+    alone = [model.predict_proba([text])[0] for text in texts]
+    monkeypatch.setattr(trees, "_MOST_HOLDERS", 2 * len(model.pipeline.predictors[0].ngrams))
+    assert np.array_equal(model.predict_proba(texts), alone)
 
 
 def random_problem(rows, features, seed):

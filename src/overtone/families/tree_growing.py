@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
 # Columns of the nodes. The first three are the tree; a node's rows are order[START:STOP].
-_ASKS, _ABSENT, _PRESENT, _START, _STOP, _DEPTH = range(6)
+_ASKS, _ABSENT, _PRESENT, _START, _STOP, _DEPTH, _NEXT = range(7)
 _NOT_DRAWN = 2**31 - 1
 
 
@@ -36,7 +36,7 @@ class Grower:
         order = random.permutation(np.flatnonzero(draws)).astype(np.uint32)
         places = np.full(rows, _NOT_DRAWN, np.int32)
         places[order] = np.arange(len(order))
-        nodes = np.zeros((2 * len(order), 6), np.int64)
+        nodes = np.zeros((2 * len(order), 7), np.int64)
         count = _grow(
             self.by_row, self.by_feature, self.classes, self.weights * draws,
             (self.tries, min(max_depth or rows, rows), min(min_leaf, rows)),
@@ -94,8 +94,8 @@ def _grow(
     """order: the drawn rows; places: each row's place in it. Gives the number of nodes."""
     (row_ends, row_features), (ends, feature_rows) = by_row, by_feature
     tries, max_depth, min_leaf = limits
-    nodes[0, _STOP], node, count = len(order), 0, 1
-    while node < count:
+    nodes[0, _STOP], nodes[0, _NEXT], node, count = len(order), -1, 0, 1
+    while node >= 0:
         start, stop = nodes[node, _START], nodes[node, _STOP]
         sums[0] = 0
         for row in order[start:stop]:
@@ -142,6 +142,9 @@ def _grow(
             nodes[count, _START], nodes[count, _STOP] = start, middle
             nodes[count + 1, _START], nodes[count + 1, _STOP] = middle, stop
             nodes[count : count + 2, _DEPTH] = nodes[node, _DEPTH] + 1
+            # Depth first, so that the long way of absent words lies together in memory.
+            nodes[count, _NEXT], nodes[count + 1, _NEXT] = count + 1, nodes[node, _NEXT]
+            nodes[node, _NEXT] = count
             count += 2
-        node += 1
+        node = nodes[node, _NEXT]
     return count

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from overtone.kernels.arrays import offsets_of
-from overtone.kernels.jit import Array, kernel, signed
+from overtone.kernels.jit import Array, inline, kernel
 from overtone.kernels.simd import lowest_bit
 from overtone.runtime.linear import stored_ngrams
 from overtone.runtime.predictor import Batch, Frame, Part, require
 from overtone.text.ngrams import Ngrams
+
+_MOST_HOLDERS = 500_000
 
 
 def trees_part(ngrams: Ngrams, trees: Sequence[Array]) -> Part:
@@ -43,7 +45,8 @@ class TreePredictor:
     def score(self, batch: Batch, out: Array) -> None:
         found = self.ngrams.features(batch.tokens)
         votes = np.ones((len(out), self.classes), np.float32)  # one each, so that logs are finite
-        holders = np.zeros(len(self.ngrams), np.uint64)
+        groups = min(len(out) // 64, _MOST_HOLDERS // len(self.ngrams)) + 1
+        holders = np.zeros((groups, len(self.ngrams)), np.uint64)
         _vote(
             found.ids,
             found.offsets,
@@ -67,25 +70,35 @@ def _vote(
     waiting: Array,
     votes: Array,
 ) -> None:
-    """Texts go down a tree 64 at a time, as the bits of a mask: most take the same long way."""
-    for first in range(0, len(votes), 64):
-        count = min(64, len(votes) - first)
-        for text in range(count):
-            for feature in features[offsets[first + text] : offsets[first + text + 1]]:
-                holders[feature] |= np.uint64(1) << np.uint64(text)
+    """Texts go down a tree 64 at a time, as the bits of a mask: most take the same long way.
+
+    holders: (groups, features) zeros. So many groups of 64 take their turns while a tree is cached.
+    """
+    for start in range(0, len(votes), 64 * len(holders)):
+        stop = min(start + 64 * len(holders), len(votes))
+        for text in range(start, stop):
+            for feature in features[offsets[text] : offsets[text + 1]]:
+                holders[(text - start) // 64, feature] |= np.uint64(1) << np.uint64(text % 64)
         for root in roots:
-            waiting[0, 0], waiting[0, 1], depth = root, ~np.uint64(0) >> np.uint64(64 - count), 1
-            while depth:
-                depth -= 1
-                node, texts = signed(waiting[depth, 0]), waiting[depth, 1]
-                while nodes[node, 1] >= 0:
-                    having = texts & holders[nodes[node, 0]]
-                    if having and having != texts:
-                        waiting[depth, 0], waiting[depth, 1] = nodes[node, 2], having
-                        depth, texts = depth + 1, texts ^ having
-                    node = nodes[node, 2 if having == texts else 1]
-                while texts:
-                    votes[first + lowest_bit(texts), nodes[node, 0]] += 1
-                    texts &= texts - np.uint64(1)
-        for feature in features[offsets[first] : offsets[first + count]]:
-            holders[feature] = 0
+            for group, first in enumerate(range(start, stop, 64)):
+                _descend(nodes, root, holders[group], waiting, votes[first : first + 64])
+        for text in range(start, stop):
+            for feature in features[offsets[text] : offsets[text + 1]]:
+                holders[(text - start) // 64, feature] = 0
+
+
+@inline
+def _descend(nodes: Array, root: int, holders: Array, waiting: Array, votes: Array) -> None:
+    waiting[0, 0], waiting[0, 1], depth = root, ~np.uint64(0) >> np.uint64(64 - len(votes)), 1
+    while depth:
+        depth -= 1
+        node, texts = waiting[depth, 0], waiting[depth, 1]
+        while nodes[node, 1] >= 0:
+            having = texts & holders[np.uint32(nodes[node, 0])]
+            if having and having != texts:
+                waiting[depth, 0], waiting[depth, 1] = nodes[node, 2], having
+                depth, texts = depth + 1, texts ^ having
+            node = np.uint64(nodes[node, 2] if having == texts else nodes[node, 1])
+        while texts:
+            votes[lowest_bit(texts), nodes[node, 0]] += 1
+            texts &= texts - np.uint64(1)
