@@ -154,13 +154,11 @@ def test_schemathesis_finds_no_fault(client, tmp_path):
     assert done.returncode == 0, done.stdout
 
 
-def test_the_light_install_serves_without_pytorch(start, model, reviews_csv, tmp_path):
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "light"], check=True)
-    python = tmp_path / "light/bin/python"
-    pip = [sys.executable, "-m", "pip", "--python", python, "install", "--quiet", "--no-compile"]
-    subprocess.run([*pip, "--constraint", "constraints.txt", "--group", "light"], check=True)
-    subprocess.run([*pip, "--no-deps", "."], check=True)
-    (package,) = (tmp_path / "light").glob("lib/*/site-packages/overtone")
+def test_the_light_install_serves_without_pytorch(
+    light_install, start, model, reviews_csv, tmp_path
+):
+    python = light_install.result() / "bin/python"
+    (package,) = light_install.result().glob("lib/*/site-packages/overtone")
     assert (package / "py.typed").exists()
     assert not (package.parent / "torch").exists()
     with start(python=python) as (_, client):
