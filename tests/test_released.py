@@ -20,9 +20,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def test_every_family_has_a_saved_model():
-    assert {p.stem for p in FIXTURES if p.parent.name == f"format-{FORMAT_VERSION}"} >= set(
-        FAMILIES
-    )
+    saved = {p.stem for p in FIXTURES if p.parent.name == f"format-{FORMAT_VERSION}"}
+    assert saved == {*FAMILIES, "hybrid-shortcut"}
 
 
 @pytest.mark.parametrize("path", FIXTURES, ids=lambda path: f"{path.parent.name}-{path.stem}")

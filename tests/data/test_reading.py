@@ -150,6 +150,13 @@ def test_a_bad_byte_far_into_utf8_is_named_too(tmp_path, monkeypatch):
         read(tmp_path, delimited().encode() + b"the end\xe9,1\n", encoding="utf-8")
 
 
+def test_ascii_is_strict_far_into_the_file_when_asked_for(tmp_path, monkeypatch):
+    monkeypatch.setattr(source, "BLOCK", 1000)
+    plain = delimited(list(zip(*reviews(200), strict=True)))
+    with pytest.raises(DataError, match=r"not all ascii.*caf"):
+        read(tmp_path, (plain + "café,1\n").encode(), encoding="ascii")
+
+
 def test_prose_with_commas_is_one_text_a_line(tmp_path):
     lines = [f"Well, {text}" for text in TEXTS[:40]] + ["", '"Quoted, too"']
     assert [text for text, _ in read(tmp_path, "\n".join(lines) + "\n\n", "notes.txt")] == lines

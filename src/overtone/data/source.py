@@ -40,7 +40,7 @@ class Source:
                 shutil.copyfileobj(pipe, self._copy)
             self._copy.flush()
             path = Path(self._copy.name)
-        self.path, self._encoding = path, encoding
+        self.path, self._encoding, self._told = path, encoding, encoding is not None
         with path.open("rb") as file:
             self.gzipped = file.read(2) == b"\x1f\x8b"
         self.head = next(self.blocks(), b"")
@@ -75,17 +75,15 @@ class Source:
 
     def utf8(self) -> Iterator[bytes]:
         """The file as UTF-8, cut anywhere. The caller must pass it to check_utf8."""
-        if codecs.lookup(self.encoding).name in ("utf-8", "ascii") and not self.head.startswith(
-            codecs.BOM_UTF8
-        ):
+        name = codecs.lookup(self.encoding).name
+        found_plain = name == "ascii" and not self._told  # finding that took reading all of it
+        if found_plain or (name == "utf-8" and not self.head.startswith(codecs.BOM_UTF8)):
             return self.blocks(by_lines=False)
         return (text.encode() for text in self.text())
 
     def check_utf8(self, data: Array) -> None:
-        try:
-            pl.Series(data).implode().cast(pl.Binary).cast(
-                pl.String
-            )  # several times as fast as decoding
+        try:  # several times as fast as decoding
+            pl.Series(data).implode().cast(pl.Binary).cast(pl.String)
         except pl.exceptions.ComputeError:
             deque(self.text(), maxlen=0)  # decoding names the place of the bad byte
             raise
